@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
+import type { RunReport } from "../lib/commands/deploy/report";
 import { loadEnvironment } from "../lib/config/load";
-import type { RunReport } from "../lib/deploy/report";
-import type { RehearsalReport } from "../lib/sandbox/rehearse";
+import type { RehearsalReport } from "../sandbox/rehearse";
 import type { Row } from "./row";
 
 const READY_SECONDS = 10;

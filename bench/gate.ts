@@ -1,15 +1,15 @@
-import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KubeResponse } from "../lib/kube/errors";
-import { ControlPlane } from "../lib/sandbox/cluster/control-plane";
-import { Gatekeeper } from "../lib/sandbox/cluster/policy/gatekeeper";
-import { ENFORCED } from "../lib/sandbox/cluster/policy/rules";
-import { ensureTools } from "../lib/toolchain/install";
-import { CONVERGED, UNEXEMPTED, type Question } from "../test/support/admission";
+import type { KubeResponse } from "../lib/clients/kube/errors";
+import { ensureTools } from "../lib/clients/toolchain/install";
+import { ControlPlane } from "../sandbox/cluster/control-plane";
+import { Gatekeeper } from "../sandbox/cluster/policy/gatekeeper";
+import { ENFORCED } from "../sandbox/cluster/policy/rules";
+import { CONVERGED, type Question, UNEXEMPTED } from "../test/support/admission";
 import { questionIn, serve, writeKubeconfig } from "../test/support/loopback";
 import { median, type Row } from "./row";
 

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { parse, stringify } from "yaml";
-import { Sandbox } from "../lib/sandbox/sandbox";
-import { variablesFor } from "../lib/sandbox/variables";
+import { Sandbox } from "../sandbox/sandbox";
+import { variablesFor } from "../sandbox/variables";
 import { median, type Row } from "./row";
 
 const root = join(__dirname, "..");

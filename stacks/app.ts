@@ -2,9 +2,9 @@ import { App } from "cdktf";
 import type { Construct } from "constructs";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../lib/config/environment";
 import { loadEnvironments } from "../lib/config/load";
 import { reportError } from "../lib/errors";
+import type { Environment } from "../lib/model/environment";
 import { makePrivate, makePrivateFolder } from "../lib/private-files";
 import {
   ENVIRONMENTS_VARIABLE,

@@ -3,8 +3,8 @@ import { Namespaces } from "../constructs/kubernetes/namespaces";
 import { PolicyGate } from "../constructs/kubernetes/policy-gate";
 import { address } from "../constructs/terraform/terraform-data";
 import { UserError } from "../lib/errors";
-import type { Layer } from "../lib/layers";
-import { type Block, blocksOf, isPrivileged, type StackJson } from "../lib/stack-json";
+import { type Block, blocksOf, isPrivileged, type StackJson } from "../lib/inventory/stack-json";
+import type { Layer } from "../lib/model/layers";
 
 const REFERENCE = /(?<![\w.-])(?:data\.)?[a-z][a-z0-9_]*\.[A-Za-z_][\w-]*/g;
 

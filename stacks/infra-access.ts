@@ -6,8 +6,8 @@ import { ProbeExemption } from "../constructs/azure/probe-exemption";
 import { type Principal, RoleGrant } from "../constructs/azure/role-grant";
 import { SafeguardsExclusions } from "../constructs/azure/safeguards-exclusions";
 import { address } from "../constructs/terraform/terraform-data";
-import type { DatabaseSettings, Environment } from "../lib/config/environment";
-import { azureNames, backupContainerId, resourceGroupId } from "../lib/config/names";
+import type { DatabaseSettings, Environment } from "../lib/model/environment";
+import { azureNames, backupContainerId, resourceGroupId } from "../lib/model/names";
 import { LayerStack } from "./layer-stack";
 import { databasesWithIdentity, findCluster, findIdentity, restoreSource } from "./needs";
 

@@ -6,11 +6,11 @@ import { BackupStorage } from "../constructs/azure/backup-storage";
 import { Grafana } from "../constructs/azure/grafana";
 import { Monitoring } from "../constructs/azure/monitoring";
 import { WorkloadIdentity } from "../constructs/azure/workload-identity";
-import { ExternalDns } from "../constructs/kubernetes/external-dns";
+import { ExternalDns } from "../constructs/operators/external-dns";
 import { literalMap } from "../constructs/terraform/text";
-import { RESOURCE_PROVIDERS } from "../lib/azure/rights";
-import type { Environment } from "../lib/config/environment";
-import { azureNames } from "../lib/config/names";
+import { RESOURCE_PROVIDERS } from "../lib/clients/azure/rights";
+import type { Environment } from "../lib/model/environment";
+import { azureNames } from "../lib/model/names";
 import { LayerStack } from "./layer-stack";
 import { databasesWithIdentity } from "./needs";
 

@@ -3,9 +3,9 @@ import type { Construct, Node } from "constructs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { AzureProvider } from "../constructs/azure/provider";
 import { CHART_MIRROR } from "../constructs/kubernetes/chart";
-import type { Environment } from "../lib/config/environment";
-import { stateBlob } from "../lib/config/names";
-import { type Layer, stackName } from "../lib/layers";
+import type { Environment } from "../lib/model/environment";
+import { type Layer, stackName } from "../lib/model/layers";
+import { stateBlob } from "../lib/model/names";
 import { homeDirectory, localStateFile, remoteStateOf } from "../lib/workspace";
 import { checkStack } from "./checks";
 

@@ -1,8 +1,8 @@
-import { CertManager } from "../constructs/kubernetes/cert-manager";
-import { CnpgOperator } from "../constructs/kubernetes/cnpg-operator";
-import { ExternalDns } from "../constructs/kubernetes/external-dns";
 import { Ingress } from "../constructs/kubernetes/ingress";
-import type { Environment } from "../lib/config/environment";
+import { CertManager } from "../constructs/operators/cert-manager";
+import { CnpgOperator } from "../constructs/operators/cnpg";
+import { ExternalDns } from "../constructs/operators/external-dns";
+import type { Environment } from "../lib/model/environment";
 import { databasesWithIdentity } from "./needs";
 
 export interface NamespacePlan {

@@ -3,8 +3,8 @@ import type { Construct } from "constructs";
 import { AksAutomatic } from "../constructs/azure/aks-automatic";
 import type { ExistingCluster } from "../constructs/azure/existing-cluster";
 import { sortedEntries } from "../constructs/terraform/text";
-import type { DatabaseSettings, Environment } from "../lib/config/environment";
-import { azureNames } from "../lib/config/names";
+import type { DatabaseSettings, Environment } from "../lib/model/environment";
+import { azureNames } from "../lib/model/names";
 
 // What more than one layer must conclude from an environment in the same way.
 

@@ -1,22 +1,22 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import { resolve } from "node:path";
-import { CertManager } from "../constructs/kubernetes/cert-manager";
 import { Chart } from "../constructs/kubernetes/chart";
-import { BarmanPlugin, CnpgOperator } from "../constructs/kubernetes/cnpg-operator";
 import { DataKeeper } from "../constructs/kubernetes/data-keeper";
-import { ExternalDns } from "../constructs/kubernetes/external-dns";
 import { ImageApp } from "../constructs/kubernetes/image-app";
 import { Ingress, type Site } from "../constructs/kubernetes/ingress";
 import type { NapPool } from "../constructs/kubernetes/nap-pool";
-import type { OperatorProps } from "../constructs/kubernetes/operator";
 import { Postgres } from "../constructs/kubernetes/postgres";
 import type { StrictMtls } from "../constructs/kubernetes/strict-mtls";
 import type { InClusterProps } from "../constructs/kubernetes/wait";
+import { CertManager } from "../constructs/operators/cert-manager";
+import { BarmanPlugin, CnpgOperator } from "../constructs/operators/cnpg";
+import { ExternalDns } from "../constructs/operators/external-dns";
+import type { OperatorProps } from "../constructs/operators/operator";
 import { sortedEntries } from "../constructs/terraform/text";
-import type { DatabaseSettings, Environment, OperatorChart } from "../lib/config/environment";
-import { azureNames, backupContainerUrl } from "../lib/config/names";
 import { UserError } from "../lib/errors";
+import type { DatabaseSettings, Environment, OperatorChart } from "../lib/model/environment";
+import { azureNames, backupContainerUrl } from "../lib/model/names";
 import { istioRevisionFor } from "./namespace-plan";
 import { findIdentity, restoreSource } from "./needs";
 

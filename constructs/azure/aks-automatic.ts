@@ -1,7 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { VERSIONS } from "../../lib/config/versions";
 import { UserError } from "../../lib/errors";
+import { VERSIONS } from "../../lib/model/versions";
 import { Immutable } from "../terraform/immutable";
 import { address } from "../terraform/terraform-data";
 import { ArmDeployment } from "./arm-deployment";

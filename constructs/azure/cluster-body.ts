@@ -1,5 +1,5 @@
-import { systemPoolOf } from "../../lib/config/automatic";
-import { VERSIONS } from "../../lib/config/versions";
+import { systemPoolOf } from "../../lib/model/automatic";
+import { VERSIONS } from "../../lib/model/versions";
 import type { ArmResource } from "./arm-deployment";
 import { checkClusterSpec } from "./cluster-refusals";
 import type { InGroupProps } from "./in-group";

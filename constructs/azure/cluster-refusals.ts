@@ -1,6 +1,6 @@
 import { Token } from "cdktf";
-import { privateZoneRefusal, type Refusal, sizeRefusal, zonesRefusal } from "../../lib/config/automatic";
 import { UserError } from "../../lib/errors";
+import { privateZoneRefusal, type Refusal, sizeRefusal, zonesRefusal } from "../../lib/model/automatic";
 import type { ClusterSpec } from "./cluster-body";
 
 /** A value that only Terraform will know is left to Azure. */

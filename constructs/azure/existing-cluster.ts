@@ -2,8 +2,8 @@ import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-a
 import { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import { type Postcondition, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import type { ServerTarget } from "../../lib/kube/contract";
-import { kubelogin } from "../../lib/kube/kubelogin";
+import type { ServerTarget } from "../../lib/clients/kube/contract";
+import { kubelogin } from "../../lib/clients/kube/kubelogin";
 import { address, local } from "../terraform/terraform-data";
 
 export interface ExistingClusterProps {

@@ -1,7 +1,7 @@
 import { ResourcePolicyExemption } from "@cdktf/provider-azurerm/lib/resource-policy-exemption";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { PROBE_EXEMPTION } from "../../lib/azure/contract";
+import { PROBE_EXEMPTION } from "../../lib/model/marks";
 
 export interface ProbeExemptionProps {
   readonly clusterId: string;

@@ -2,7 +2,7 @@ import { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { Fn, TerraformLocal, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import { grantMark } from "../../lib/azure/contract";
+import { grantMark } from "../../lib/model/marks";
 import { earlierDeclaration } from "../terraform/declarations";
 import { literal } from "../terraform/text";
 

@@ -2,7 +2,7 @@ import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-a
 import { DataAzurermResources } from "@cdktf/provider-azurerm/lib/data-azurerm-resources";
 import { type Precondition, TerraformStack, TerraformVariable } from "cdktf";
 import { Construct } from "constructs";
-import { NO_CONTROL_PLANE } from "../../lib/azure/contract";
+import { NO_CONTROL_PLANE } from "../../lib/model/marks";
 import { address, local } from "../terraform/terraform-data";
 import { CLUSTER_TYPE } from "./cluster-body";
 

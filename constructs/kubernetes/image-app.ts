@@ -1,7 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
-import type { KubeObject } from "../../lib/kube/contract";
 import { sortedEntries } from "../terraform/text";
 import { Manifests } from "./manifests";
 import type { NapPool } from "./nap-pool";

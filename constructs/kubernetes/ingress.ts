@@ -1,9 +1,9 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { createHash } from "node:crypto";
-import type { KubeObject } from "../../lib/kube/contract";
-import type { CertManager } from "./cert-manager";
-import type { ExternalDns } from "./external-dns";
+import type { KubeObject } from "../../lib/clients/kube/contract";
+import type { CertManager } from "../operators/cert-manager";
+import type { ExternalDns } from "../operators/external-dns";
 import { Manifests } from "./manifests";
 import { DEFAULT_TIMEOUT_SECONDS } from "./release";
 import { type InClusterProps, Wait } from "./wait";

@@ -1,6 +1,6 @@
 import { dependable } from "cdktf";
 import type { Construct } from "constructs";
-import type { KubeObject } from "../../lib/kube/contract";
+import type { KubeObject } from "../../lib/clients/kube/contract";
 import { manifestsChartPath } from "../assets";
 import { earlierDeclaration } from "../terraform/declarations";
 import { json } from "../terraform/text";

@@ -1,8 +1,8 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { isReservedNodeLabel } from "../../lib/config/reserved";
+import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
-import type { KubeObject } from "../../lib/kube/contract";
+import { isReservedNodeLabel } from "../../lib/model/reserved";
 import type { MaintenanceWindow } from "../azure/cluster-body";
 import { disruption, isWindow, NODE_LIFETIME } from "./disruption";
 import { Manifests } from "./manifests";

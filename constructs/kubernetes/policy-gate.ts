@@ -1,7 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
-import type { GateSettings } from "../../lib/gate/contract";
+import type { GateSettings } from "../../lib/runtime/gate/contract";
 import { json } from "../terraform/text";
 import { type InClusterProps, Wait } from "./wait";
 

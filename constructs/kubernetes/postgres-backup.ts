@@ -1,5 +1,5 @@
+import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
-import type { KubeObject } from "../../lib/kube/contract";
 import { BARMAN_PLUGIN as PLUGIN } from "../../lib/runtime/contract";
 import { guaranteed } from "./pod-parts";
 

@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../lib/kube/contract";
-import { CnpgOperator } from "./cnpg-operator";
+import type { KubeObject } from "../../lib/clients/kube/contract";
+import { CnpgOperator } from "../operators/cnpg";
 
 const PORTS = { postgres: 5432, status: 8000, metrics: 9187 };
 

@@ -1,15 +1,15 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { VERSIONS } from "../../lib/config/versions";
+import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
-import type { KubeObject } from "../../lib/kube/contract";
+import { VERSIONS } from "../../lib/model/versions";
 import {
   DATABASE_LABEL,
   DEFAULT_IMAGE_ANNOTATION,
   POOL_LABEL,
   RESTORED_FROM_ANNOTATION,
 } from "../../lib/runtime/contract";
-import type { BarmanPlugin, CnpgOperator } from "./cnpg-operator";
+import type { BarmanPlugin, CnpgOperator } from "../operators/cnpg";
 import type { DataKeeper } from "./data-keeper";
 import { KEEP, Manifests } from "./manifests";
 import type { NapPool } from "./nap-pool";

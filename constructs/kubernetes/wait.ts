@@ -2,7 +2,7 @@ import { type ITerraformDependable, type LocalExecProvisioner, Token } from "cdk
 import type { Construct } from "constructs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { KubeTarget } from "../../lib/kube/contract";
+import type { KubeTarget } from "../../lib/clients/kube/contract";
 import { CLUSTER_VARIABLE, type Task, TASK_VARIABLE } from "../../lib/runtime/contract";
 import { runtimePath } from "../assets";
 import { TerraformData } from "../terraform/terraform-data";

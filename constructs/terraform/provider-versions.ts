@@ -1,6 +1,6 @@
 import { TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
-import { PINS } from "../../lib/toolchain/pins";
+import { PINS } from "../../lib/clients/toolchain/pins";
 
 /** Allows only the version of a provider that the sandbox runs. */
 export function requireTestedVersion(scope: Construct, provider: "azurerm" | "kubernetes" | "helm"): void {

@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../errors";
-import { LAYERS, stackName } from "../layers";
+import { LAYERS, stackName } from "../model/layers";
+import { azureNames } from "../model/names";
 import type { Finding } from "./finding";
-import { azureNames } from "./names";
 import { nearest } from "./nearest";
-import { readEnvironment, type EnvironmentFile } from "./read";
+import { type EnvironmentFile, readEnvironment } from "./read";
 import { withRestoreDefaults } from "./restore-defaults";
 import { restoreDoubts } from "./rules/databases/restore-sources";
 import { projectName } from "./schema/values";

@@ -1,5 +1,5 @@
 import { UserError } from "../errors";
-import type { Environment } from "./environment";
+import type { Environment } from "../model/environment";
 import { findingLines } from "./finding";
 import { listEnvironments, readEnvironments } from "./folder";
 import { covers } from "./waivers";

@@ -1,4 +1,4 @@
-import type { Environment } from "./environment";
+import type { Environment } from "../model/environment";
 
 /** The fewest nodes that a pool's workloads can run on: a database takes one in each zone that it spreads over. */
 export function fewestNodes({ databases, apps }: Environment, pool: string): number {

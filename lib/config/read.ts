@@ -1,13 +1,13 @@
+import type { Environment } from "../model/environment";
 import { AS_DEPLOYED_VARIABLE } from "../workspace";
 import { conform } from "./conform";
-import type { Environment } from "./environment";
-import { FILE_RULES, fieldName, type FileRule, type Finding, type Path, type Report } from "./finding";
+import { fieldName, FILE_RULES, type FileRule, type Finding, type Path, type Report } from "./finding";
 import { resolveEnvironment } from "./resolve";
 import { checkBetweenFields } from "./rules";
 import { fileSchema, type Settings } from "./schema";
 import { FILE_LIMITS } from "./yaml/limits";
 import { parseYaml } from "./yaml/parse";
-import { locate, type Flaw, type Tree } from "./yaml/tree";
+import { type Flaw, locate, type Tree } from "./yaml/tree";
 
 export interface EnvironmentFile {
   readonly name: string;

@@ -1,5 +1,11 @@
 import ipaddr from "ipaddr.js";
-import type { ChartAppSettings, DatabaseSettings, Environment, ImageAppSettings, Principal } from "./environment";
+import type {
+  ChartAppSettings,
+  DatabaseSettings,
+  Environment,
+  ImageAppSettings,
+  Principal,
+} from "../model/environment";
 import type { Settings } from "./schema";
 
 const unique = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];

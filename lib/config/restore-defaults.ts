@@ -1,7 +1,7 @@
+import type { DatabaseSettings, Environment } from "../model/environment";
+import { VERSIONS } from "../model/versions";
 import { quantity } from "../quantity";
-import type { DatabaseSettings, Environment } from "./environment";
 import type { EnvironmentFile } from "./read";
-import { VERSIONS } from "./versions";
 
 type Restore = NonNullable<DatabaseSettings["restore"]>;
 type Read = (environment: string) => EnvironmentFile | undefined;

@@ -1,4 +1,4 @@
-import type { Environment } from "./environment";
+import type { Environment } from "../model/environment";
 import type { Finding } from "./finding";
 
 export type Waiver = Environment["waivers"][number];

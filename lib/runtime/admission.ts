@@ -1,6 +1,6 @@
-import type { KubeClient } from "../kube/client";
-import type { KubeObject } from "../kube/contract";
-import { KubeStatusError, messageOf } from "../kube/errors";
+import type { KubeClient } from "../clients/kube/client";
+import type { KubeObject } from "../clients/kube/contract";
+import { KubeStatusError, messageOf } from "../clients/kube/errors";
 import { refuseWhileBackingUp } from "./base-backup";
 import { type Database, isDatabase } from "./cnpg";
 import { deployedParameters } from "./deployed-parameters";

@@ -1,5 +1,5 @@
+import type { KubeClient } from "../clients/kube/client";
 import { DrydockError } from "../errors";
-import type { KubeClient } from "../kube/client";
 import { collection, pathOf } from "./checks";
 import { archiveOf, type Backup, type Database, isMajorUpgrade, keyOf, type ObjectStore } from "./cnpg";
 import { BARMAN_PLUGIN, DATABASE_LABEL, type DatabaseTask, SKIP_LAST_BACKUP_VARIABLE } from "./contract";

@@ -1,5 +1,5 @@
-import { postgresVersion } from "../config/image";
-import type { KubeObject } from "../kube/contract";
+import type { KubeObject } from "../clients/kube/contract";
+import { postgresVersion } from "../model/image";
 import { BARMAN_PLUGIN } from "./contract";
 import type { Live } from "./health/objects";
 

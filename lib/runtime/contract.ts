@@ -1,5 +1,5 @@
-import type { GateSettings } from "../gate/contract";
-import type { KubeObject } from "../kube/contract";
+import type { KubeObject } from "../clients/kube/contract";
+import type { GateSettings } from "./gate/contract";
 
 /** The runtime's whole input: a `Task` and a `KubeTarget`, each as JSON in a variable. */
 export const TASK_VARIABLE = "DRYDOCK_TASK";

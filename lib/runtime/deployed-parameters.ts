@@ -1,4 +1,4 @@
-import type { KubeClient } from "../kube/client";
+import type { KubeClient } from "../clients/kube/client";
 import { collection } from "./checks";
 import type { Database } from "./cnpg";
 import { ofKind } from "./health/objects";

@@ -1,4 +1,4 @@
-import { isTransient, KubeStatusError } from "../kube/errors";
+import { isTransient, KubeStatusError } from "../clients/kube/errors";
 import { takeLastBackup } from "./base-backup";
 import { collection, databaseCheck, partsOf, pathOf } from "./checks";
 import { type Database, HIBERNATION, isStopped } from "./cnpg";

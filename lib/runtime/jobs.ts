@@ -1,5 +1,5 @@
-import type { KubeClient } from "../kube/client";
-import type { KubeObject } from "../kube/contract";
+import type { KubeClient } from "../clients/kube/client";
+import type { KubeObject } from "../clients/kube/contract";
 import { collection } from "./checks";
 
 type Containers = { name: string; resources?: unknown }[];

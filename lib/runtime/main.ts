@@ -1,7 +1,7 @@
+import type { KubeTarget } from "../clients/kube/contract";
 import { reportError, UserError } from "../errors";
-import { keepMemoryFlat } from "../gate/flat-memory";
-import type { KubeTarget } from "../kube/contract";
-import { CLUSTER_VARIABLE, TASK_VARIABLE, type Task } from "./contract";
+import { CLUSTER_VARIABLE, type Task, TASK_VARIABLE } from "./contract";
+import { keepMemoryFlat } from "./gate/flat-memory";
 import { runTask } from "./tasks";
 
 function input<Value>(variable: string): Value {

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
-import type { KubeClient } from "../kube/client";
-import type { KubeObject } from "../kube/contract";
+import type { KubeClient } from "../clients/kube/client";
+import type { KubeObject } from "../clients/kube/contract";
 import { collection } from "./checks";
 import type { Live } from "./health/objects";
 import { failed } from "./health/verdict";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { KubeClient } from "../clients/kube/client";
+import { isTransient } from "../clients/kube/errors";
 import { formatDuration } from "../duration";
 import { DrydockError, ExitCode } from "../errors";
-import type { KubeClient } from "../kube/client";
-import { isTransient } from "../kube/errors";
 import type { Live } from "./health/objects";
-import { waiting, type Verdict } from "./health/verdict";
+import { type Verdict, waiting } from "./health/verdict";
 
 /** A question about health: the collections to read, and how to judge what they hold. */
 export interface Check {

@@ -1,5 +1,5 @@
-import { adviceFor } from "../../lib/deploy/advice";
-import { transientCause } from "../../lib/deploy/recovery/transient";
+import { adviceFor } from "../../lib/clients/terraform/advice";
+import { transientCause } from "../../lib/clients/terraform/transient";
 
 test.each([
   ["AvailabilityZoneNotSupported: The zone(s) '2' for resource 'systempool' is not supported.", "systemPool: hosted"],

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { judge } from "../../lib/check/judge";
-import { parseManifests } from "../../lib/check/manifests";
+import { judge } from "../../lib/commands/check/judge";
+import { parseManifests } from "../../lib/commands/check/manifests";
 import { changed, checkRefuses } from "../support/karpenter";
 import { ROOT } from "../support/project";
 

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { LEVELS } from "../../lib/check/catalogue";
-import { judge } from "../../lib/check/judge";
-import { parseManifests } from "../../lib/check/manifests";
-import { POD_SECURITY } from "../../lib/check/rules/pod-security";
-import { SAFEGUARDS } from "../../lib/check/rules/safeguards";
-import { waive } from "../../lib/check/waive";
+import { LEVELS } from "../../lib/commands/check/catalogue";
+import { judge } from "../../lib/commands/check/judge";
+import { parseManifests } from "../../lib/commands/check/manifests";
+import { POD_SECURITY } from "../../lib/commands/check/rules/pod-security";
+import { SAFEGUARDS } from "../../lib/commands/check/rules/safeguards";
+import { waive } from "../../lib/commands/check/waive";
 import { FILE_RULES } from "../../lib/config/finding";
 import { DNS, LIMIT_RANGE } from "../support/manifests";
 import { POLICY_CASES } from "../support/policy-cases";

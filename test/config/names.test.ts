@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { azureNames } from "../../lib/config/names";
+import { azureNames } from "../../lib/model/names";
 import { projectName } from "../../lib/config/schema/values";
 
 const SUBSCRIPTION = "00000000-0000-0000-0000-000000000001";

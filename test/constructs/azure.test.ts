@@ -1,6 +1,7 @@
 import { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
-import { AksAutomatic, AzureProvider } from "../../index";
+import { AksAutomatic } from "../../constructs/azure/aks-automatic";
+import { AzureProvider } from "../../constructs/azure/provider";
 import { EVERYTHING, guid, OWN_VNET, synth, synthOwn } from "../support/synth";
 
 const { infra, access } = synth(EVERYTHING);

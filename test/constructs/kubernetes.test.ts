@@ -1,7 +1,9 @@
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Chart, NapPool, PolicyGate } from "../../index";
+import { Chart } from "../../constructs/kubernetes/chart";
+import { NapPool } from "../../constructs/kubernetes/nap-pool";
+import { PolicyGate } from "../../constructs/kubernetes/policy-gate";
 import { project, scratch, write } from "../support/project";
 import { EVERYTHING, synth, synthOwn } from "../support/synth";
 

@@ -1,5 +1,5 @@
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
-import { NapPool } from "../../index";
+import { NapPool } from "../../constructs/kubernetes/nap-pool";
 import { loadEnvironment } from "../../lib/config/load";
 import { podsOf } from "../../lib/config/rules/workloads/pods";
 import { quantity } from "../../lib/quantity";

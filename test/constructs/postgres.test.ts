@@ -1,4 +1,4 @@
-import { VERSIONS } from "../../lib/config/versions";
+import { VERSIONS } from "../../lib/model/versions";
 import { project } from "../support/project";
 import { EVERYTHING, guid, synth } from "../support/synth";
 

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { converge } from "../../lib/deploy/converge";
+import { converge } from "../../lib/commands/deploy/converge";
 import { failed, hook, planned, REMOTE, scripted, until } from "./scripted";
 
 const start = (script, options) => {

@@ -1,9 +1,9 @@
-import { chooseDatabases } from "../../lib/deploy/backup";
-import { beforeUp, droppedSources } from "../../lib/deploy/data/before-up";
-import { noteBackups, readBackups } from "../../lib/deploy/data/catalogue";
-import { groupIdOf, refuseOtherOwner } from "../../lib/deploy/existing/owner";
-import { recordedIn } from "../../lib/deploy/existing/states";
-import { ArmError } from "../../lib/azure/arm";
+import { chooseDatabases } from "../../lib/commands/deploy/backup";
+import { beforeUp, droppedSources } from "../../lib/commands/deploy/data/before-up";
+import { noteBackups, readBackups } from "../../lib/inventory/data/catalogue";
+import { groupIdOf, refuseOtherOwner } from "../../lib/inventory/existing/owner";
+import { recordedIn } from "../../lib/commands/deploy/states";
+import { ArmError } from "../../lib/clients/azure/arm";
 import { image, World } from "./world";
 
 const DEV = { project: "demo", name: "dev", subscriptionId: "00000000-0000-0000-0000-000000000001" };

@@ -1,5 +1,5 @@
-import { ArmError } from "../../lib/azure/arm";
-import { grantsIn, isInPlace } from "../../lib/deploy/access/grants";
+import { ArmError } from "../../lib/clients/azure/arm";
+import { grantsIn, isInPlace } from "../../lib/inventory/grants/planned";
 
 const create = (type, after) => ({ address: `${type}.x`, type, change: { actions: ["create"], after } });
 const safeguards = { type: "Microsoft.ContainerService/deploymentSafeguards", scope: "/aks" };

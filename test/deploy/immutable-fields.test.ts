@@ -1,4 +1,4 @@
-import { explainImmutable } from "../../lib/deploy/immutable-fields";
+import { explainImmutable } from "../../lib/commands/deploy/immutable-fields";
 
 const job = { kind: "Job", metadata: { name: "seed", namespace: "tools" } };
 const BLOCKS = {

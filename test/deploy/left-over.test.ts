@@ -1,10 +1,16 @@
 import fc from "fast-check";
-import { ArmError } from "../../lib/azure/arm";
-import { grantMark, PROBE_EXEMPTION } from "../../lib/azure/contract";
+import { ArmError } from "../../lib/clients/azure/arm";
+import { grantMark, PROBE_EXEMPTION } from "../../lib/model/marks";
 import { loadEnvironment } from "../../lib/config/load";
-import { backupContainerId, clusterId } from "../../lib/config/names";
-import { assignmentName, declaredInPlan, declaredInStack, isOurs, undeclared } from "../../lib/deploy/access/left-over";
-import { outsidePlan, revoke } from "../../lib/deploy/access/revoke";
+import { backupContainerId, clusterId } from "../../lib/model/names";
+import {
+  assignmentName,
+  declaredInPlan,
+  declaredInStack,
+  isOurs,
+  undeclared,
+} from "../../lib/inventory/grants/left-over";
+import { outsidePlan, revoke } from "../../lib/commands/deploy/access/revoke";
 import { project } from "../support/project";
 import { EVERYTHING, guid, synth } from "../support/synth";
 import { scripted } from "./scripted";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { migrateState, withCurrentState } from "../../lib/deploy/migrate";
+import { migrateState, withCurrentState } from "../../lib/commands/deploy/migrate";
 import { write } from "../support/project";
 import { REMOTE, scripted } from "./scripted";
 

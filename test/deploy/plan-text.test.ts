@@ -1,5 +1,5 @@
-import { transientCause } from "../../lib/deploy/recovery/transient";
-import { trimPlan } from "../../lib/deploy/terraform/plan-text";
+import { transientCause } from "../../lib/clients/terraform/transient";
+import { trimPlan } from "../../lib/clients/terraform/plan-text";
 
 const metadata = `      ~ metadata = {
           ~ values = jsonencode(

@@ -3,9 +3,9 @@ import { chmodSync, existsSync, readdirSync, statSync, utimesSync } from "node:f
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { converge } from "../../lib/deploy/converge";
-import { openStacks } from "../../lib/deploy/folder";
-import { runGuarded } from "../../lib/deploy/terraform/process";
+import { converge } from "../../lib/commands/deploy/converge";
+import { openStacks } from "../../lib/commands/workdir/folder";
+import { runGuarded } from "../../lib/clients/terraform/process";
 import { synthesizeStacks } from "../../stacks/app";
 import { project, ROOT, scratch, write } from "../support/project";
 import { scripted } from "./scripted";

@@ -1,4 +1,4 @@
-import { Progress } from "../../lib/deploy/progress";
+import { Progress } from "../../lib/commands/deploy/progress";
 
 function watch(stream) {
   jest.useFakeTimers();

@@ -1,11 +1,11 @@
-import { adviceFor } from "../../lib/deploy/advice";
-import { isCovered } from "../../lib/deploy/changes";
-import { isInUse, Journal } from "../../lib/deploy/recovery/journal";
-import { refuseStrangers } from "../../lib/deploy/recovery/adopt";
-import { orphanedResources } from "../../lib/deploy/recovery/orphaned";
-import { transientCause } from "../../lib/deploy/recovery/transient";
-import { overallExitCode } from "../../lib/deploy/report";
-import { TerraformError } from "../../lib/deploy/terraform/failure";
+import { adviceFor } from "../../lib/clients/terraform/advice";
+import { isCovered } from "../../lib/commands/deploy/changes";
+import { isInUse, Journal } from "../../lib/commands/workdir/journal";
+import { refuseStrangers } from "../../lib/commands/deploy/recovery/adopt";
+import { orphanedResources } from "../../lib/commands/deploy/recovery/orphaned";
+import { transientCause } from "../../lib/clients/terraform/transient";
+import { overallExitCode } from "../../lib/commands/deploy/report";
+import { TerraformError } from "../../lib/clients/terraform/failure";
 import { scratch } from "../support/project";
 
 test.each([

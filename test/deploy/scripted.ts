@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadEnvironment } from "../../lib/config/load";
-import { Deployment } from "../../lib/deploy/deployment";
-import { Progress } from "../../lib/deploy/progress";
-import { Journal } from "../../lib/deploy/recovery/journal";
-import { Terraform } from "../../lib/deploy/terraform/cli";
-import { Stack } from "../../lib/deploy/terraform/stack";
+import { Deployment } from "../../lib/commands/deploy/deployment";
+import { Progress } from "../../lib/commands/deploy/progress";
+import { Journal } from "../../lib/commands/workdir/journal";
+import { Terraform } from "../../lib/clients/terraform/cli";
+import { Stack } from "../../lib/clients/terraform/stack";
 import { project, write } from "../support/project";
 
 export const FAKE_TERRAFORM = join(__dirname, "fake-terraform.cjs");

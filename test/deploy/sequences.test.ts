@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { groupIdOf } from "../../lib/deploy/existing/owner";
+import { groupIdOf } from "../../lib/inventory/existing/owner";
 import { DrydockError } from "../../lib/errors";
 import { archiveOf, isStopped } from "../../lib/runtime/cnpg";
 import { edit, follow, HOME, isEdit, step } from "./steps";

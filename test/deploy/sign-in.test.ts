@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { signInInPerson } from "../../lib/deploy/sign-in";
-import { kubelogin } from "../../lib/kube/kubelogin";
+import { signInInPerson } from "../../lib/commands/deploy/sign-in";
+import { kubelogin } from "../../lib/clients/kube/kubelogin";
 import { scratch, write } from "../support/project";
 import { scripted } from "./scripted";
 

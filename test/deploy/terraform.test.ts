@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import { outlookOf, parseEvent } from "../../lib/deploy/terraform/events";
-import { parseState } from "../../lib/deploy/terraform/state";
+import { outlookOf, parseEvent } from "../../lib/clients/terraform/events";
+import { parseState } from "../../lib/clients/terraform/state";
 import { ROOT } from "../support/project";
 import { FAKE_TERRAFORM, hook, scripted, until } from "./scripted";
 
@@ -18,7 +18,7 @@ test("an interrupt reaches Terraform once, and is waited out", async () => {
 test("when drydock is killed, Terraform is interrupted and can still save its state", async () => {
   const { stack, folder, commands } = scripted([HANG]);
   const outfile = join(folder, "process.cjs");
-  buildSync({ entryPoints: [join(ROOT, "lib/deploy/terraform/process.ts")], bundle: true, platform: "node", outfile });
+  buildSync({ entryPoints: [join(ROOT, "lib/clients/terraform/process.ts")], bundle: true, platform: "node", outfile });
   const invocation = JSON.stringify({ command: FAKE_TERRAFORM, args: ["apply"], cwd: stack.directory });
   const script = `require(${JSON.stringify(outfile)}).runGuarded({ ...${invocation}, onLine: console.log })`;
   const parent = spawn(process.execPath, ["-e", script]);

@@ -1,13 +1,13 @@
 import { postgresObjects } from "../../constructs/kubernetes/postgres";
-import { azureNames, backupContainerUrl } from "../../lib/config/names";
+import { azureNames, backupContainerUrl } from "../../lib/model/names";
 import { readEnvironment } from "../../lib/config/read";
 import { withRestoreDefaults } from "../../lib/config/restore-defaults";
-import { beforeDeletingDisks } from "../../lib/deploy/data/before-down";
-import { beforeUp, droppedDatabases } from "../../lib/deploy/data/before-up";
-import { withObserved } from "../../lib/deploy/data/catalogue";
-import { backupsLeft } from "../../lib/deploy/data/left-behind";
-import { presumedDatabases } from "../../lib/deploy/existing/existing";
-import { groupIdOf, refuseLostState, refuseOtherOwner } from "../../lib/deploy/existing/owner";
+import { beforeDeletingDisks } from "../../lib/commands/deploy/data/before-down";
+import { beforeUp, droppedDatabases } from "../../lib/commands/deploy/data/before-up";
+import { withObserved } from "../../lib/inventory/data/catalogue";
+import { backupsLeft } from "../../lib/commands/deploy/data/left-behind";
+import { presumedDatabases } from "../../lib/inventory/existing/existing";
+import { groupIdOf, refuseLostState, refuseOtherOwner } from "../../lib/inventory/existing/owner";
 import { DrydockError } from "../../lib/errors";
 import { archiveOf, isMajorUpgrade, isStopped, keyOf, majorOf } from "../../lib/runtime/cnpg";
 import {

@@ -1,9 +1,9 @@
 import { globalAgent } from "node:https";
-import { ArmClient } from "../../lib/azure/arm";
+import { ArmClient } from "../../lib/clients/azure/arm";
 import { loadEnvironment } from "../../lib/config/load";
-import { checkNewCluster } from "../../lib/deploy/preflight";
-import { checkRegion } from "../../lib/doctor/region";
-import { LAYERS } from "../../lib/layers";
+import { checkNewCluster } from "../../lib/commands/deploy/preflight";
+import { checkRegion } from "../../lib/commands/doctor/region";
+import { LAYERS } from "../../lib/model/layers";
 import { mockAzure, refusal } from "../support/azure-mock";
 import { certificate } from "../support/loopback";
 import { project } from "../support/project";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { clusterId } from "../../lib/config/names";
+import { clusterId } from "../../lib/model/names";
 import { project, ROOT, write } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { guid } from "../support/synth";

@@ -3,7 +3,7 @@ import { appendFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { extract } from "tar";
 import { loadEnvironment } from "../../lib/config/load";
-import { clusterId } from "../../lib/config/names";
+import { clusterId } from "../../lib/model/names";
 import { project, ROOT, scratch, write } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { exits } from "./runs";

@@ -1,9 +1,9 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { GRANT_MARK } from "../../lib/azure/contract";
+import { GRANT_MARK } from "../../lib/model/marks";
 import { loadEnvironment } from "../../lib/config/load";
-import { backupContainerId, clusterId } from "../../lib/config/names";
+import { backupContainerId, clusterId } from "../../lib/model/names";
 import { MINIMAL, project, ROOT, write, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { guid } from "../support/synth";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { clusterId } from "../../lib/config/names";
+import { clusterId } from "../../lib/model/names";
 import { project, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { exits } from "./runs";

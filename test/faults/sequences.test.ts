@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { backupContainerId } from "../../lib/config/names";
+import { backupContainerId } from "../../lib/model/names";
 import { edit, follow, HOME, isEdit, step } from "../deploy/steps";
 import { World } from "../deploy/world";
 import { project, writeEnvironment } from "../support/project";

@@ -1,5 +1,5 @@
 import { loadEnvironment } from "../../lib/config/load";
-import { clusterId } from "../../lib/config/names";
+import { clusterId } from "../../lib/model/names";
 import { project, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { EVERYTHING, OWN_VNET } from "../support/synth";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { clusterId } from "../../lib/config/names";
+import { clusterId } from "../../lib/model/names";
 import { MINIMAL, project, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { app, bareTerraform, exits, identityOf } from "../support/workloads";

@@ -1,5 +1,5 @@
-import { classify } from "../../lib/gate/answer";
-import { dryRunOf, probesOf, rulesOf } from "../../lib/gate/questions";
+import { classify } from "../../lib/runtime/gate/answer";
+import { dryRunOf, probesOf, rulesOf } from "../../lib/runtime/gate/questions";
 import { admitted, byWebhook, forbidden, IMAGES, LATEST, PROBES, status } from "../support/admission";
 import { recorded } from "../support/gatekeeper-questions";
 import { simulate } from "./simulation";

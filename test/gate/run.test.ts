@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { waitForAccess } from "../../lib/gate/access";
-import { examine } from "../../lib/gate/run";
+import { waitForAccess } from "../../lib/runtime/gate/access";
+import { examine } from "../../lib/runtime/gate/run";
 import {
   admitted,
   AZURE_RBAC,

@@ -1,8 +1,8 @@
-import { classify } from "../../lib/gate/answer";
-import { decide, START } from "../../lib/gate/decide";
-import { probesOf, rulesOf } from "../../lib/gate/questions";
-import { reportOf } from "../../lib/gate/report";
-import { firstStep, nextStep } from "../../lib/gate/schedule";
+import { classify } from "../../lib/runtime/gate/answer";
+import { decide, START } from "../../lib/runtime/gate/decide";
+import { probesOf, rulesOf } from "../../lib/runtime/gate/questions";
+import { reportOf } from "../../lib/runtime/gate/report";
+import { firstStep, nextStep } from "../../lib/runtime/gate/schedule";
 
 /**
  * Runs the pure core and its schedule on a clock of their own.

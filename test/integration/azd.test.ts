@@ -1,4 +1,4 @@
-import { azureNames, resourceGroupId } from "../../lib/config/names";
+import { azureNames, resourceGroupId } from "../../lib/model/names";
 import { hookCommand } from "../support/azd";
 import { MINIMAL, project } from "../support/project";
 import { startSandbox } from "../support/sandbox";

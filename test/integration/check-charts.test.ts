@@ -2,7 +2,7 @@ import { delimiter, join } from "node:path";
 import { helmValue } from "../../lib/config/yaml/helm";
 import { FILE_LIMITS } from "../../lib/config/yaml/limits";
 import { parseYaml } from "../../lib/config/yaml/parse";
-import { ensureTools } from "../../lib/toolchain/install";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { HEAD } from "../config/support";
 import { drydock, run } from "../support/cli";
 import { scratch, write } from "../support/project";

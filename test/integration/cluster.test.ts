@@ -4,11 +4,11 @@ import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { admissionRule, webhookConfiguration } from "../../lib/sandbox/cluster/admission";
-import { Api } from "../../lib/sandbox/cluster/api";
-import { Cluster } from "../../lib/sandbox/cluster/cluster";
-import { conditionOf, isReady, ZONE, type Manifest, type Node, type Pod } from "../../lib/sandbox/cluster/objects";
-import { ensureTools } from "../../lib/toolchain/install";
+import { admissionRule, webhookConfiguration } from "../../sandbox/cluster/admission";
+import { Api } from "../../sandbox/cluster/api";
+import { Cluster } from "../../sandbox/cluster/cluster";
+import { conditionOf, isReady, ZONE, type Manifest, type Node, type Pod } from "../../sandbox/cluster/objects";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { container, nodePool, ON_POOL, zoneSpread } from "../sandbox/cluster/objects";
 
 let root: string;

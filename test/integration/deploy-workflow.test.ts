@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { ensureTools } from "../../lib/toolchain/install";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { CLI, run } from "../support/cli";
 import { project, ROOT, scratch, write, writeEnvironment } from "../support/project";
 

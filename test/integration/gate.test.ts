@@ -1,10 +1,10 @@
-import { waitForAccess } from "../../lib/gate/access";
-import { Api } from "../../lib/sandbox/cluster/api";
-import { ControlPlane } from "../../lib/sandbox/cluster/control-plane";
-import { Gatekeeper } from "../../lib/sandbox/cluster/policy/gatekeeper";
-import { ENFORCED } from "../../lib/sandbox/cluster/policy/rules";
-import { managedPolicies, policiesInEffect } from "../../lib/sandbox/cluster/policy/validating-policies";
-import { ensureTools } from "../../lib/toolchain/install";
+import { waitForAccess } from "../../lib/runtime/gate/access";
+import { Api } from "../../sandbox/cluster/api";
+import { ControlPlane } from "../../sandbox/cluster/control-plane";
+import { Gatekeeper } from "../../sandbox/cluster/policy/gatekeeper";
+import { ENFORCED } from "../../sandbox/cluster/policy/rules";
+import { managedPolicies, policiesInEffect } from "../../sandbox/cluster/policy/validating-policies";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { drydock } from "../support/cli";
 import { runGateWith } from "../support/gate";
 import { answersOf, furnish, generatedBindings, recorded } from "../support/gatekeeper-questions";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Terraform } from "../../lib/deploy/terraform/cli";
-import { LOCK_FILE, Stack } from "../../lib/deploy/terraform/stack";
-import { ensureTools } from "../../lib/toolchain/install";
+import { Terraform } from "../../lib/clients/terraform/cli";
+import { LOCK_FILE, Stack } from "../../lib/clients/terraform/stack";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { scratch, write } from "../support/project";
 
 // The real Terraform, with a mirror that offers two versions of a provider that is never started.

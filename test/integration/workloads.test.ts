@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { clusterId } from "../../lib/config/names";
+import { clusterId } from "../../lib/model/names";
 import { MINIMAL, project, write, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { app, bareTerraform, exits, identityOf, recordHistory } from "../support/workloads";

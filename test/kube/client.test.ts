@@ -1,6 +1,6 @@
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { KubeClient } from "../../lib/kube/client";
-import { agentFor } from "../../lib/kube/proxy";
+import { KubeClient } from "../../lib/clients/kube/client";
+import { agentFor } from "../../lib/clients/kube/proxy";
 import { status } from "../support/admission";
 import { serve, writeKubeconfig } from "../support/loopback";
 import { scratch } from "../support/project";

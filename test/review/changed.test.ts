@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { changesSince } from "../../lib/review/changes";
-import { summarize } from "../../lib/review/summary";
+import { changesSince } from "../../lib/commands/review/changes";
+import { summarize } from "../../lib/commands/review/summary";
 import { drydock } from "../support/cli";
 import { project, ROOT, scratch, write, writeEnvironment } from "../support/project";
 import { EVERYTHING, guid } from "../support/synth";

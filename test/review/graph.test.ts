@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { mermaidGraph } from "../../lib/review/graph";
-import { code } from "../../lib/review/markdown";
+import { mermaidGraph } from "../../lib/commands/review/graph";
+import { code } from "../../lib/commands/review/markdown";
 import { project, ROOT } from "../support/project";
 
 const image = { namespace: "shop", image: "example.com/a:1" };

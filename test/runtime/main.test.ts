@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import { selfSignedCertificate } from "../../lib/sandbox/tls";
+import { selfSignedCertificate } from "../../sandbox/tls";
 import { run } from "../support/cli";
 import { ROOT, scratch, write } from "../support/project";
 import { live } from "./objects";

@@ -1,5 +1,5 @@
-import { AzureFaults } from "../../lib/sandbox/faults/azure";
-import { ArmedFaults } from "../../lib/sandbox/faults/catalogue";
+import { AzureFaults } from "../../sandbox/faults/azure";
+import { ArmedFaults } from "../../sandbox/faults/catalogue";
 import { CLUSTER, cluster, EXEMPTION, exemption, grant, grantId, standIn } from "./arm/stand-in";
 
 beforeEach(() => jest.useFakeTimers());

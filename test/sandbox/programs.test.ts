@@ -1,9 +1,9 @@
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { kubelogin } from "../../lib/kube/kubelogin";
-import { AKS_SERVER_ID } from "../../lib/sandbox/kubeconfig";
-import { installPrograms } from "../../lib/sandbox/programs";
-import { variablesFor } from "../../lib/sandbox/variables";
+import { kubelogin } from "../../lib/clients/kube/kubelogin";
+import { AKS_SERVER_ID } from "../../sandbox/kubeconfig";
+import { installPrograms } from "../../sandbox/programs";
+import { variablesFor } from "../../sandbox/variables";
 import recorded from "../fixtures/kubelogin.json";
 import { run } from "../support/cli";
 import { causeIn, signIns, TENANT } from "../support/kubelogin";

@@ -1,5 +1,5 @@
-import { parseId } from "../../lib/sandbox/arm/ids";
-import { describeStandIns, StandIns } from "../../lib/sandbox/stand-ins";
+import { parseId } from "../../sandbox/arm/ids";
+import { describeStandIns, StandIns } from "../../sandbox/stand-ins";
 import { CLUSTER, grantId, GROUP } from "./arm/stand-in";
 
 test("each chart and resource is listed once, by how far it was from the real thing", () => {

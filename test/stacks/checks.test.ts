@@ -4,7 +4,9 @@ import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { ManagementLock } from "@cdktf/provider-azurerm/lib/management-lock";
 import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
 import { ResourceGroupTemplateDeployment } from "@cdktf/provider-azurerm/lib/resource-group-template-deployment";
-import { Manifests, ProbeExemption, RoleGrant } from "../../index";
+import { ProbeExemption } from "../../constructs/azure/probe-exemption";
+import { RoleGrant } from "../../constructs/azure/role-grant";
+import { Manifests } from "../../constructs/kubernetes/manifests";
 import { guid, synth } from "../support/synth";
 
 const grant = { principal: { id: guid(5), type: "User" }, role: "Reader", on: "/subscriptions/x", reason: "audits" };

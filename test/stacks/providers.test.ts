@@ -1,7 +1,7 @@
 import { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import { AksAutomatic } from "../../constructs/azure/aks-automatic";
 import { AzureProvider } from "../../constructs/azure/provider";
-import { PINS } from "../../lib/toolchain/pins";
+import { PINS } from "../../lib/clients/toolchain/pins";
 import { EVERYTHING, guid, synth, synthOwn } from "../support/synth";
 
 test("every stack allows, of each provider, only the version that the sandbox runs", () => {

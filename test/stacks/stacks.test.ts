@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { isPrivileged, blocksOf } from "../../lib/stack-json";
+import { isPrivileged, blocksOf } from "../../lib/inventory/stack-json";
 import { EVERYTHING, synth } from "../support/synth";
 
 const all = synth(EVERYTHING);

@@ -1,9 +1,9 @@
-import { ArmError } from "../../lib/azure/arm";
-import { grantMark } from "../../lib/azure/contract";
+import { ArmError } from "../../lib/clients/azure/arm";
+import { grantMark } from "../../lib/model/marks";
 import { loadEnvironment } from "../../lib/config/load";
-import { clusterId } from "../../lib/config/names";
-import { assignmentName } from "../../lib/deploy/access/left-over";
-import { grantItems } from "../../lib/status/grants";
+import { clusterId } from "../../lib/model/names";
+import { assignmentName } from "../../lib/inventory/grants/left-over";
+import { grantItems } from "../../lib/commands/status/grants";
 import { project } from "../support/project";
 
 const dev = loadEnvironment("dev", project());

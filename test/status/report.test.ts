@@ -1,9 +1,9 @@
 import { differences } from "../../lib/runtime/health/differences";
 import { failed, healthy } from "../../lib/runtime/health/verdict";
-import { judgeBackups } from "../../lib/status/backups";
-import { deployedBy } from "../../lib/status/deployed";
-import { itemOf, statusFrom } from "../../lib/status/item";
-import { madeByHand } from "../../lib/status/not-drift";
+import { judgeBackups } from "../../lib/commands/status/backups";
+import { deployedBy } from "../../lib/inventory/deployed";
+import { itemOf, statusFrom } from "../../lib/commands/status/item";
+import { madeByHand } from "../../lib/inventory/drift/not-drift";
 import { conditions, live } from "../runtime/objects";
 import { drydock } from "../support/cli";
 import { project } from "../support/project";

@@ -1,4 +1,4 @@
-import { judgeResource, resourcesOfTemplate } from "../../lib/status/template-drift";
+import { judgeResource, resourcesOfTemplate } from "../../lib/inventory/drift/templates";
 
 const GROUP = "/subscriptions/s/resourceGroups/rg";
 const CLUSTER = `${GROUP}/providers/Microsoft.ContainerService/managedClusters/aks`;

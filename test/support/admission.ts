@@ -1,4 +1,4 @@
-import type { KubeResponse } from "../../lib/kube/errors";
+import type { KubeResponse } from "../../lib/clients/kube/errors";
 
 // Answers of an API server to a dry run, in the shapes that kube-apiserver and Gatekeeper give them.
 

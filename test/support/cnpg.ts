@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { VERSIONS } from "../../lib/config/versions";
+import { VERSIONS } from "../../lib/model/versions";
 import { read } from "../config/support";
 import { synth } from "./synth";
 

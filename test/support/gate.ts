@@ -1,4 +1,4 @@
-import { examine } from "../../lib/gate/run";
+import { examine } from "../../lib/runtime/gate/run";
 
 /** Runs the gate. Each step is taken when the gate says that it waits for that; all must be taken. */
 export async function runGateWith(target, settings, steps) {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { dryRunOf } from "../../lib/gate/questions";
-import { ENFORCED } from "../../lib/sandbox/cluster/policy/rules";
+import { dryRunOf } from "../../lib/runtime/gate/questions";
+import { ENFORCED } from "../../sandbox/cluster/policy/rules";
 import { DNS, LIMIT_RANGE, REQUESTS, service, storageClass, workload, WORKLOAD_KINDS } from "./manifests";
 
 // What the real Gatekeeper and its stand-in are both asked. No mutator stands before either.

@@ -1,5 +1,5 @@
-import { judge } from "../../lib/check/judge";
-import { parseManifests } from "../../lib/check/manifests";
+import { judge } from "../../lib/commands/check/judge";
+import { parseManifests } from "../../lib/commands/check/manifests";
 
 const claim = {
   nodeClassRef: { group: "karpenter.azure.com", kind: "AKSNodeClass", name: "work" },

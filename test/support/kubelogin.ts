@@ -1,6 +1,6 @@
-import { kubelogin, fitKubelogin } from "../../lib/kube/kubelogin";
-import { CALLERS } from "../../lib/sandbox/arm/rights";
-import { AKS_CLIENT_ID, AKS_SERVER_ID } from "../../lib/sandbox/kubeconfig";
+import { kubelogin, fitKubelogin } from "../../lib/clients/kube/kubelogin";
+import { CALLERS } from "../../sandbox/arm/rights";
+import { AKS_CLIENT_ID, AKS_SERVER_ID } from "../../sandbox/kubeconfig";
 
 export const TENANT = "77777777-7777-7777-7777-777777777777";
 const ELSEWHERE = "99999999-9999-9999-9999-999999999999";

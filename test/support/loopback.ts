@@ -5,8 +5,8 @@ import { createServer, type ServerOptions } from "node:https";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import type { KubeResponse } from "../../lib/kube/errors";
-import { selfSignedCertificate, type Certificate } from "../../lib/sandbox/tls";
+import type { KubeResponse } from "../../lib/clients/kube/errors";
+import { selfSignedCertificate, type Certificate } from "../../sandbox/tls";
 import type { Question } from "./admission";
 
 export const TOKEN = "a-bearer-token-that-must-stay-secret";

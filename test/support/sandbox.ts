@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startProcess } from "../../lib/sandbox/process";
+import { startProcess } from "../../sandbox/process";
 import { CLI, drydock } from "./cli";
 import { scratch } from "./project";
 

@@ -2,7 +2,7 @@ import { App, TerraformStack } from "cdktf";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { blocksOf, objectsOf } from "../../lib/stack-json";
+import { blocksOf, objectsOf } from "../../lib/inventory/stack-json";
 import { synthesizeStacks } from "../../stacks/app";
 import { project, scratch } from "./project";
 

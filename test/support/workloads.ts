@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
-import { KubeClient } from "../../lib/kube/client";
-import { AKS_SERVER_ID } from "../../lib/sandbox/kubeconfig";
+import { KubeClient } from "../../lib/clients/kube/client";
+import { AKS_SERVER_ID } from "../../sandbox/kubeconfig";
 
 /** An image app with one replica, in the namespace `shop`. */
 export function app(settings = {}) {

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { ensureTools, terraformCommand } from "../../lib/toolchain/install";
+import { ensureTools, terraformCommand } from "../../lib/clients/toolchain/install";
 import { scratch, write } from "../support/project";
 
 const original = process.env;

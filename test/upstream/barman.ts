@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { until } from "../../lib/sandbox/cluster/api";
-import { freePort, startProcess } from "../../lib/sandbox/process";
-import { findAzurite } from "../../lib/sandbox/state-storage";
+import { until } from "../../sandbox/cluster/api";
+import { freePort, startProcess } from "../../sandbox/process";
+import { findAzurite } from "../../sandbox/state-storage";
 import { ROOT, scratch } from "../support/project";
 
 const ACCOUNT = "drill";

@@ -1,4 +1,4 @@
-import { VERSIONS } from "../../lib/config/versions";
+import { VERSIONS } from "../../lib/model/versions";
 
 const image = (tag) => `ghcr.io/cloudnative-pg/postgresql:${tag}`;
 const DIGEST = `@sha256:${"0".repeat(64)}`;

@@ -1,4 +1,4 @@
-import { postgresVersion } from "../../lib/config/image";
+import { postgresVersion } from "../../lib/model/image";
 import { synth } from "../support/synth";
 import { barmanFor } from "./barman";
 import { Instance } from "./instance";

@@ -1,6 +1,6 @@
-import { ControlPlane } from "../../lib/sandbox/cluster/control-plane";
-import { ENFORCED } from "../../lib/sandbox/cluster/policy/rules";
-import { ensureTools } from "../../lib/toolchain/install";
+import { ControlPlane } from "../../sandbox/cluster/control-plane";
+import { ENFORCED } from "../../sandbox/cluster/policy/rules";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { runGateWith } from "../support/gate";
 import { answersOf, furnish, generatedBindings } from "../support/gatekeeper-questions";
 import { writeKubeconfig } from "../support/loopback";

@@ -1,10 +1,10 @@
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { NapPool } from "../../index";
-import { until } from "../../lib/sandbox/cluster/api";
-import { ControlPlane } from "../../lib/sandbox/cluster/control-plane";
-import { ensureTools } from "../../lib/toolchain/install";
+import { NapPool } from "../../constructs/kubernetes/nap-pool";
+import { ensureTools } from "../../lib/clients/toolchain/install";
+import { until } from "../../sandbox/cluster/api";
+import { ControlPlane } from "../../sandbox/cluster/control-plane";
 import { changed, checkRefuses } from "../support/karpenter";
 import { scratch } from "../support/project";
 import { synthOwn } from "../support/synth";

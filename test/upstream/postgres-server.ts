@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { chmodSync, chownSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RELEASES } from "../../lib/config/rules/databases/settings-table";
-import { selfSignedCertificate } from "../../lib/sandbox/tls";
+import { selfSignedCertificate } from "../../sandbox/tls";
 import { scratch } from "../support/project";
 
 /** PostgreSQL refuses to run as root. */

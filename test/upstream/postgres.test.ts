@@ -1,4 +1,4 @@
-import { FIXED_PARAMETERS } from "../../lib/config/reserved";
+import { FIXED_PARAMETERS } from "../../lib/model/reserved";
 import { settingsOf, valueProblem } from "../../lib/config/rules/databases/settings";
 import { RELEASES } from "../../lib/config/rules/databases/settings-table";
 import { installPostgres } from "./postgres-server";

@@ -1,5 +1,5 @@
 import { refuseBackup } from "../../lib/runtime/health/backup";
-import { barmanFailure } from "../../lib/sandbox/cluster/operators/cnpg/archiver";
+import { barmanFailure } from "../../sandbox/cluster/operators/cnpg/archiver";
 import { missingBarman, startStorage } from "./barman";
 import { Drill } from "./drill";
 import { describeUnless, expectRecorded } from "./programs";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { until } from "../../lib/sandbox/cluster/api";
-import { ControlPlane } from "../../lib/sandbox/cluster/control-plane";
-import { definitions } from "../../lib/sandbox/cluster/crds";
-import { ensureTools } from "../../lib/toolchain/install";
+import { until } from "../../sandbox/cluster/api";
+import { ControlPlane } from "../../sandbox/cluster/control-plane";
+import { definitions } from "../../sandbox/cluster/crds";
+import { ensureTools } from "../../lib/clients/toolchain/install";
 import { scratch } from "../support/project";
 import { settingsWith, USUAL } from "../support/refused-values";
 import { synth } from "../support/synth";

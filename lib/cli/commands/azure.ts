@@ -1,6 +1,6 @@
 import { Argument, Option, type Command } from "commander";
-import type { DoctorOptions } from "../../doctor/doctor";
-import { LAYERS } from "../../layers";
+import type { DoctorOptions } from "../../commands/doctor/doctor";
+import { LAYERS } from "../../model/layers";
 
 export function doctorCommand(program: Command): void {
   program
@@ -10,7 +10,7 @@ export function doctorCommand(program: Command): void {
     .addOption(new Option("--layer <layer>", "only what this layer needs").choices(LAYERS))
     .option("--json", "print every check as JSON")
     .action(async (names: string[], flags: Omit<DoctorOptions, "projectDirectory">) => {
-      const { doctor } = await import("../../doctor/doctor");
+      const { doctor } = await import("../../commands/doctor/doctor");
       process.exitCode = await doctor(names, { ...flags, projectDirectory: process.cwd() });
     });
 }
@@ -25,7 +25,7 @@ export function stateCommand(program: Command): void {
     .option("--json", "print the account, what changed and the roles as JSON")
     .action(async (name: string, { json }: { json?: boolean }) => {
       const { loadEnvironment } = await import("../../config/load");
-      const { createStateStorage } = await import("../../azure/state-storage");
+      const { createStateStorage } = await import("../../commands/state-storage");
       const storage = await createStateStorage(loadEnvironment(name));
       for (const warning of storage.warnings) console.error(`! ${warning}`);
       console.error(`✓ the state storage ${storage.changed.length > 0 ? "is ready" : "was already there"}`);
@@ -42,6 +42,6 @@ export function azdCommand(program: Command): void {
     .description("run one of azure.yaml's hooks for the environment in AZURE_ENV_NAME")
     .addArgument(new Argument("<hook>", "the hook").choices(["preprovision", "postprovision", "predown"]))
     .action(async (hook: string) => {
-      process.exitCode = await (await import("../../azd/hooks")).runHook(hook, process.cwd());
+      process.exitCode = await (await import("../../commands/azd")).runHook(hook, process.cwd());
     });
 }

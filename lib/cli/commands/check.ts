@@ -23,7 +23,10 @@ export function checkCommand(program: Command): void {
     )
     .option("--json", "the same as --format json")
     .action(async (environments: string[], { manifests = [], format, json }: Options) => {
-      const [{ check }, { FORMATS }] = await Promise.all([import("../../check/check"), import("../../check/format")]);
+      const [{ check }, { FORMATS }] = await Promise.all([
+        import("../../commands/check/check"),
+        import("../../commands/check/format"),
+      ]);
       const result = await check({ projectDirectory: process.cwd(), environments, manifests });
       console.log(FORMATS[json ? "json" : format](result));
       if (!result.ok) process.exitCode = ExitCode.badInput;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { RunOptions } from "../../deploy/deployment";
-import { LAYERS } from "../../layers";
+import type { RunOptions } from "../../commands/deploy/deployment";
+import { LAYERS } from "../../model/layers";
 
 const LOGIN_MODES = ["azurecli", "azd", "workloadidentity", "spn", "msi", "devicecode", "interactive"];
 
@@ -22,7 +22,7 @@ function define(program: Command, name: "plan" | "up" | "down", description: str
     .addOption(loginOption())
     .option("--json", name === "plan" ? "print each stack's changes as JSON" : "print the run's report as JSON")
     .action(async (names: string[], flags: Omit<RunOptions, "projectDirectory">) => {
-      const { run } = await import("../../deploy/run");
+      const { run } = await import("../../commands/deploy/run");
       process.exitCode = await run(name, names, { ...flags, projectDirectory: process.cwd() });
     });
 }
@@ -54,7 +54,7 @@ export function registerDeploy(program: Command): void {
     .addOption(loginOption())
     .option("--json", "print each database's archive and the time that it restores")
     .action(async (name: string, databases: string[], flags: { login?: string; json?: boolean }) => {
-      const { backUp } = await import("../../deploy/backup");
+      const { backUp } = await import("../../commands/deploy/backup");
       process.exitCode = await backUp(name, databases, { ...flags, projectDirectory: process.cwd() });
     });
 }

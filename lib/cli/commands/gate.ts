@@ -38,9 +38,9 @@ export function gate(program: Command): void {
     .option("--json", "print the verdict, cause, evidence and timings")
     .addHelpText("after", "\nExample:\n  drydock gate --kubeconfig ~/.kube/config --namespace shop billing")
     .action(async ({ kubeconfig, context, image, ...options }: Options) => {
-      (await import("../../gate/flat-memory")).keepMemoryFlat();
-      const { examine } = await import("../../gate/run");
-      const { announce } = await import("../../gate/report");
+      (await import("../../runtime/gate/flat-memory")).keepMemoryFlat();
+      const { examine } = await import("../../runtime/gate/run");
+      const { announce } = await import("../../runtime/gate/report");
       const report = await examine(
         { kubeconfig, context },
         {

@@ -3,10 +3,10 @@ import { azdCommand, doctorCommand, stateCommand } from "./azure";
 import { checkCommand } from "./check";
 import { registerDeploy } from "./deploy";
 import { gate } from "./gate";
+import { initCommand } from "./init";
 import { changedCommand, graphCommand } from "./review";
 import { rehearseCommand, sandboxCommand } from "./sandbox";
 import { statusCommand } from "./status";
-import { initCommand } from "./init";
 import { synthCommand } from "./synth";
 
 /** In the order of `--help`. Each command loads its code only when it runs, so that the others start quickly. */

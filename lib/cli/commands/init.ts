@@ -7,7 +7,7 @@ export function initCommand(program: Command): void {
     .argument("<env>", "the environment's name, such as dev")
     .option("--json", "print the files written as a JSON array")
     .action(async (name: string, { json }: { json?: boolean }) => {
-      const files = (await import("../../init/init")).init(name, process.cwd());
+      const files = (await import("../../commands/init/init")).init(name, process.cwd());
       console.log(json ? JSON.stringify(files) : files.join("\n"));
       console.error(`next: drydock rehearse ${name}`);
     });

@@ -9,12 +9,12 @@ export function changedCommand(program: Command): void {
     .option("--summary <file>", "also write a Markdown summary for reviewers; - prints it in place of the list")
     .option("--json", "print a JSON array of stack names")
     .action(async ({ base, summary, json }: { base: string; summary?: string; json?: boolean }) => {
-      const changes = await (await import("../../review/changes")).changesSince(base, process.cwd());
+      const changes = await (await import("../../commands/review/changes")).changesSince(base, process.cwd());
       for (const { stack } of changes.filter(({ after }) => !after)) {
         console.error(`! ${stack} is not listed: its environment file is gone, and only \`drydock down\` removes it`);
       }
       if (summary) {
-        const markdown = (await import("../../review/summary")).summarize(base, changes);
+        const markdown = (await import("../../commands/review/summary")).summarize(base, changes);
         if (summary === "-") return console.log(markdown.trimEnd());
         writeFileSync(summary, markdown);
       }
@@ -33,7 +33,7 @@ export function graphCommand(program: Command): void {
     .option("--json", "print each environment's name and diagram as JSON")
     .action(async (names: string[], { json }: { json?: boolean }) => {
       const { loadEnvironments } = await import("../../config/load");
-      const { mermaidGraph } = await import("../../review/graph");
+      const { mermaidGraph } = await import("../../commands/review/graph");
       const graphs = loadEnvironments(names, process.cwd()).map((environment) => ({
         environment: environment.name,
         mermaid: mermaidGraph(environment),

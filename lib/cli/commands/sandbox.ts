@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { InvalidArgumentError, Option, type Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Caller, CALLER_NAMES } from "../../../sandbox/arm/rights";
+import { type Fault, FAULTS, isLasting } from "../../../sandbox/faults/catalogue";
+import type { SandboxOptions } from "../../../sandbox/options";
 import { suggest } from "../../config/nearest";
 import { parseDuration } from "../../duration";
 import { UserError } from "../../errors";
-import { CALLER_NAMES, type Caller } from "../../sandbox/arm/rights";
-import { FAULTS, isLasting, type Fault } from "../../sandbox/faults/catalogue";
-import type { SandboxOptions } from "../../sandbox/options";
 
 const FAULT_NAMES = Object.keys(FAULTS) as Fault[];
 const FAULT_HELP = [
@@ -57,19 +57,19 @@ function withSandboxOptions(command: Command): Command {
     .addHelpText("after", FAULT_HELP);
 }
 
-function client(): Promise<typeof import("../../sandbox/control/client")> {
-  return import("../../sandbox/control/client");
+function client(): Promise<typeof import("../../../sandbox/control/client")> {
+  return import("../../../sandbox/control/client");
 }
 
 async function start({ foreground, ...options }: SandboxOptions & { readonly foreground?: boolean }): Promise<void> {
   const announce = (): void =>
     console.error("✓ the sandbox is running; try `drydock sandbox exec -- drydock up <env>`");
   if (!foreground) {
-    await (await import("../../sandbox/sandbox")).prepare(process.cwd(), options);
+    await (await import("../../../sandbox/sandbox")).prepare(process.cwd(), options);
     await (await client()).startInBackground();
     return announce();
   }
-  const { serve } = await import("../../sandbox/control/server");
+  const { serve } = await import("../../../sandbox/control/server");
   await serve(process.cwd(), options, announce);
 }
 
@@ -123,7 +123,7 @@ export function rehearseCommand(program: Command): void {
     .option("--json", "print each step with its time and outcome")
     .action(async (name: string, { json, ...options }: SandboxOptions & { readonly json?: boolean }) => {
       const environment = (await import("../../config/load")).loadEnvironment(name);
-      const { rehearse } = await import("../../sandbox/rehearse");
+      const { rehearse } = await import("../../../sandbox/rehearse");
       await rehearse(process.cwd(), environment, options, (report) => json && console.log(JSON.stringify(report)));
     });
 }

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import type { Status } from "../../commands/status/item";
 import { ExitCode } from "../../errors";
-import { LAYERS, type Layer } from "../../layers";
-import type { Status } from "../../status/item";
+import { type Layer, LAYERS } from "../../model/layers";
 
 export function statusCommand(program: Command): void {
   program
@@ -13,8 +13,8 @@ export function statusCommand(program: Command): void {
     .option("--json", "print an array with one report for each environment")
     .action(async (names: string[], { json, ...flags }: { layer?: Layer; plan: boolean; json?: boolean }) => {
       const { loadEnvironments } = await import("../../config/load");
-      const { formatStatus } = await import("../../status/item");
-      const { statusOf } = await import("../../status/status");
+      const { formatStatus } = await import("../../commands/status/item");
+      const { statusOf } = await import("../../commands/status/status");
       const reports: Status[] = [];
       for (const environment of loadEnvironments(names)) {
         console.error(`… reading the status of ${environment.name}`);

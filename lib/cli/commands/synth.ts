@@ -8,7 +8,7 @@ export function synthCommand(program: Command): void {
     .option("--out <dir>", "where to write stacks/<env>-<layer>/cdk.tf.json", "cdktf.out")
     .option("--json", "print the stacks and their files as JSON")
     .action(async (environments: string[], { out, json }: { out: string; json?: boolean }) => {
-      const { stackFile, synthesize } = await import("../../synth");
+      const { stackFile, synthesize } = await import("../../commands/synth");
       const stacks = await synthesize({ projectDirectory: process.cwd(), environments, outDirectory: out });
       const { warningsOf } = await import("../../config/load");
       for (const warning of warningsOf(environments, process.cwd())) console.error(warning);

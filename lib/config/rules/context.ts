@@ -1,4 +1,4 @@
-import type { Environment } from "../environment";
+import type { Environment } from "../../model/environment";
 import type { Path, Report } from "../finding";
 import type { Settings } from "../schema";
 

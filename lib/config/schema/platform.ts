@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { VERSIONS } from "../versions";
+import { VERSIONS } from "../../model/versions";
 import * as is from "./values";
 
 const principals = z.array(

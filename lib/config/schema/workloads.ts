@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { OLDEST_CHARTS, VERSIONS } from "../versions";
+import { OLDEST_CHARTS, VERSIONS } from "../../model/versions";
 import * as is from "./values";
 
 const STRAY_DOT = is.problem("has a dot beside a dot or a hyphen, which Kubernetes refuses", "remove one of the two");

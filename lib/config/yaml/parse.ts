@@ -1,5 +1,5 @@
 import { Composer, Lexer, LineCounter, Parser, CST, type YAMLError } from "yaml";
-import { decode } from "./decode";
+import { decode } from "../../text";
 import { TreeBuilder } from "./builder";
 import { Unreadable, tooDeep, tooLarge, tooMany, type Limits } from "./limits";
 import { isNull, type Flaw, type Tree } from "./tree";

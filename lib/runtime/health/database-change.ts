@@ -1,4 +1,4 @@
-import { imageTag } from "../../config/image";
+import { imageTag } from "../../model/image";
 import { quantity } from "../../quantity";
 import { archiveOf, type Database, imageOnDisk, isMajorUpgrade, majorOf, startAfresh } from "../cnpg";
 import { DEFAULT_IMAGE_ANNOTATION, RESTORED_FROM_ANNOTATION } from "../contract";

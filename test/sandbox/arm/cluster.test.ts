@@ -1,4 +1,4 @@
-import { judgeResource } from "../../../lib/status/template-drift";
+import { judgeResource } from "../../../lib/inventory/drift/templates";
 import { EVERYTHING, OWN_VNET, synth } from "../../support/synth";
 import { cluster, CLUSTER, standIn, SUBSCRIPTION, withCluster } from "./stand-in";
 

@@ -1,4 +1,4 @@
-import { evaluate } from "../../../lib/sandbox/arm/expressions";
+import { evaluate } from "../../../sandbox/arm/expressions";
 import { CLUSTER, cluster, DEPLOYMENT, deployment, GROUP, standIn, SUBSCRIPTION, withCluster } from "./stand-in";
 
 const TYPE = "Microsoft.ContainerService/managedClusters";

@@ -1,4 +1,4 @@
-import { policyOf } from "../../../lib/sandbox/safeguards";
+import { policyOf } from "../../../sandbox/safeguards";
 import {
   ASSIGNMENT,
   CLUSTER,

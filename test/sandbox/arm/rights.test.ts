@@ -1,5 +1,5 @@
-import { CALLERS, mayUseBlobs } from "../../../lib/sandbox/arm/rights";
-import { clusterAdmins } from "../../../lib/sandbox/arm/types/authorization";
+import { CALLERS, mayUseBlobs } from "../../../sandbox/arm/rights";
+import { clusterAdmins } from "../../../sandbox/arm/types/authorization";
 import {
   CLUSTER,
   cluster,

@@ -1,5 +1,5 @@
-import { ResourceManager } from "../../../lib/sandbox/arm/resource-manager";
-import { Store } from "../../../lib/sandbox/arm/store";
+import { ResourceManager } from "../../../sandbox/arm/resource-manager";
+import { Store } from "../../../sandbox/arm/store";
 
 export const SUBSCRIPTION = "/subscriptions/00000000-0000-0000-0000-000000000001";
 export const GROUP = `${SUBSCRIPTION}/resourceGroups/rg`;

@@ -1,4 +1,4 @@
-import { AzureRbac, tokenFor } from "../../../lib/sandbox/cluster/azure-rbac";
+import { AzureRbac, tokenFor } from "../../../sandbox/cluster/azure-rbac";
 
 test.each([
   ["the cluster's tenant", `${tokenFor("owner")}@ours`, true],

@@ -1,8 +1,8 @@
-import { canRestore } from "../../../lib/sandbox/cluster/operators/cnpg/archive";
-import { Archiver } from "../../../lib/sandbox/cluster/operators/cnpg/archiver";
-import { Backups } from "../../../lib/sandbox/cluster/operators/cnpg/backups";
-import { Archives } from "../../../lib/sandbox/cluster/operators/cnpg/barman";
-import { instancePod } from "../../../lib/sandbox/cluster/operators/cnpg/objects";
+import { canRestore } from "../../../sandbox/cluster/operators/cnpg/archive";
+import { Archiver } from "../../../sandbox/cluster/operators/cnpg/archiver";
+import { Backups } from "../../../sandbox/cluster/operators/cnpg/backups";
+import { Archives } from "../../../sandbox/cluster/operators/cnpg/barman";
+import { instancePod } from "../../../sandbox/cluster/operators/cnpg/objects";
 import { recorded, releasesFor } from "../../support/cnpg";
 
 // The steps of the restore drill, test/upstream/restore.test.ts, put to the stand-in operator.

@@ -5,8 +5,8 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { extract } from "tar";
-import { chartRepository } from "../../../lib/sandbox/cluster/charts";
-import { definitions } from "../../../lib/sandbox/cluster/crds";
+import { chartRepository } from "../../../sandbox/cluster/charts";
+import { definitions } from "../../../sandbox/cluster/crds";
 
 const folder = mkdtempSync(join(tmpdir(), "drydock-"));
 const server = createServer(chartRepository({ charts: folder }));

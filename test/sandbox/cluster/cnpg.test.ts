@@ -1,7 +1,7 @@
-import { instancePod } from "../../../lib/sandbox/cluster/operators/cnpg/objects";
-import { serverRefusal } from "../../../lib/sandbox/cluster/operators/cnpg/server";
-import { majorOf } from "../../../lib/sandbox/cluster/operators/cnpg/types";
-import { CNPG_REVIEWERS } from "../../../lib/sandbox/cluster/operators/cnpg/webhooks";
+import { instancePod } from "../../../sandbox/cluster/operators/cnpg/objects";
+import { serverRefusal } from "../../../sandbox/cluster/operators/cnpg/server";
+import { majorOf } from "../../../sandbox/cluster/operators/cnpg/types";
+import { CNPG_REVIEWERS } from "../../../sandbox/cluster/operators/cnpg/webhooks";
 import { clusterWith, recorded, releasesFor, withoutUpdateMethod } from "../../support/cnpg";
 
 const [plain] = releasesFor([{ backup: true }]);

@@ -1,4 +1,4 @@
-import type { NodePool } from "../../../lib/sandbox/cluster/nodes/offerings";
+import type { NodePool } from "../../../sandbox/cluster/nodes/offerings";
 import {
   ZONE,
   type Container,
@@ -6,7 +6,7 @@ import {
   type PodSpec,
   type Requirement,
   type Spread,
-} from "../../../lib/sandbox/cluster/objects";
+} from "../../../sandbox/cluster/objects";
 
 export const ON_POOL = {
   nodeSelector: { workload: "work" },

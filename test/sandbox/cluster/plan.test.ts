@@ -1,6 +1,6 @@
-import { offeringsOf, type NodePool } from "../../../lib/sandbox/cluster/nodes/offerings";
-import { planLaunches, type Launch, type Situation } from "../../../lib/sandbox/cluster/nodes/plan";
-import { HOSTNAME, ZONE, type Node, type Pod, type PodSpec } from "../../../lib/sandbox/cluster/objects";
+import { offeringsOf, type NodePool } from "../../../sandbox/cluster/nodes/offerings";
+import { planLaunches, type Launch, type Situation } from "../../../sandbox/cluster/nodes/plan";
+import { HOSTNAME, ZONE, type Node, type Pod, type PodSpec } from "../../../sandbox/cluster/objects";
 import { container, nodePool, ON_POOL, pod, zoneSpread } from "./objects";
 
 function plan(pending: Pod[], pool: NodePool = nodePool(), rest: Partial<Situation> = {}): Launch[] {

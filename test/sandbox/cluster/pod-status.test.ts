@@ -1,5 +1,5 @@
-import { podStatus, type KeysOf } from "../../../lib/sandbox/cluster/nodes/pod-status";
-import type { Container, PodSpec } from "../../../lib/sandbox/cluster/objects";
+import { podStatus, type KeysOf } from "../../../sandbox/cluster/nodes/pod-status";
+import type { Container, PodSpec } from "../../../sandbox/cluster/objects";
 import { container, pod } from "./objects";
 
 const keysOf: KeysOf = (kind, name) => (kind === "Secret" && name === "db" ? ["uri"] : undefined);

@@ -6,10 +6,10 @@ import {
   type PodSpec,
   type Resources,
   type Service,
-} from "../../../lib/sandbox/cluster/objects";
-import { PolicyAddOn } from "../../../lib/sandbox/cluster/policy/add-on";
-import { isMutable, mutate } from "../../../lib/sandbox/cluster/policy/mutators";
-import { ENFORCED, judge, type Effects, type Workload } from "../../../lib/sandbox/cluster/policy/rules";
+} from "../../../sandbox/cluster/objects";
+import { PolicyAddOn } from "../../../sandbox/cluster/policy/add-on";
+import { isMutable, mutate } from "../../../sandbox/cluster/policy/mutators";
+import { ENFORCED, judge, type Effects, type Workload } from "../../../sandbox/cluster/policy/rules";
 import { container, pod, zoneSpread } from "./objects";
 
 function workload(replicas: number, spec: Partial<PodSpec> = {}): Workload {

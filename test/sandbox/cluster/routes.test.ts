@@ -1,4 +1,4 @@
-import { backendRefusal, parentRefusal } from "../../../lib/sandbox/cluster/operators/routes";
+import { backendRefusal, parentRefusal } from "../../../sandbox/cluster/operators/routes";
 
 const OBJECTS = [
   { kind: "Namespace", metadata: { name: "shop", labels: { team: "shop" } } },

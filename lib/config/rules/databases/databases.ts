@@ -1,7 +1,7 @@
-import { postgresVersion } from "../../image";
+import { postgresVersion } from "../../../model/image";
+import { VERSIONS } from "../../../model/versions";
 import { nearest } from "../../nearest";
 import { readsHere } from "../../restore-defaults";
-import { VERSIONS } from "../../versions";
 import type { Context } from "../context";
 
 const OLDEST_MAJOR = 13;

@@ -1,11 +1,11 @@
-import { quote, type FileRule } from "../../finding";
-import { imageTag, postgresVersion } from "../../image";
+import { imageTag, postgresVersion } from "../../../model/image";
+import { FIXED_PARAMETERS } from "../../../model/reserved";
+import { VERSIONS } from "../../../model/versions";
+import { type FileRule, quote } from "../../finding";
 import { nearest } from "../../nearest";
-import { FIXED_PARAMETERS } from "../../reserved";
-import { VERSIONS } from "../../versions";
 import type { Context } from "../context";
 import { checkCombinations, cnpgBytes } from "./combinations";
-import { booleanOf, numberOf, respelled, settingOf, settingsOf, valueProblem, type Problem } from "./settings";
+import { booleanOf, numberOf, type Problem, respelled, settingOf, settingsOf, valueProblem } from "./settings";
 import { RELEASES } from "./settings-table";
 
 type Flaw = readonly [FileRule, ...Problem];

@@ -1,5 +1,5 @@
+import { postgresVersion } from "../../../model/image";
 import { fieldName, type Finding } from "../../finding";
-import { postgresVersion } from "../../image";
 import { suggest } from "../../nearest";
 import type { EnvironmentFile } from "../../read";
 

@@ -1,5 +1,5 @@
+import { CONVENTION_TAGS } from "../../../model/reserved";
 import type { Path } from "../../finding";
-import { CONVENTION_TAGS } from "../../reserved";
 import type { Context } from "../context";
 
 const MOST_TAGS = 50 - CONVENTION_TAGS.length;

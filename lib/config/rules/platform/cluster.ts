@@ -1,4 +1,4 @@
-import { privateZoneRefusal, sizeRefusal, zonesRefusal } from "../../automatic";
+import { privateZoneRefusal, sizeRefusal, zonesRefusal } from "../../../model/automatic";
 import type { Context } from "../context";
 
 export function checkSystemPool({ settings: { cluster }, report }: Context): void {

@@ -1,5 +1,5 @@
-import { quote, type Path } from "../../finding";
-import { azureNames } from "../../names";
+import { azureNames } from "../../../model/names";
+import { type Path, quote } from "../../finding";
 import type { Context } from "../context";
 
 const SERVICE_SUBNETS = /\/subnets\/((Gateway|AzureFirewall|AzureFirewallManagement|AzureBastion|RouteServer)Subnet)$/i;

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
+import { RESERVED_RANGES } from "../../../model/reserved";
 import { fewestNodes } from "../../nodes";
-import { RESERVED_RANGES } from "../../reserved";
 import type { Context } from "../context";
 import { firstHost } from "./azure";
 import { AKS_NODE_SUBNET, overlap } from "./network";

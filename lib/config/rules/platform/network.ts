@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
+import { RESERVED_RANGES } from "../../../model/reserved";
 import type { Path } from "../../finding";
-import { RESERVED_RANGES } from "../../reserved";
 import type { Context } from "../context";
 
 const { IPv4 } = ipaddr;

@@ -1,8 +1,8 @@
-import { imageTag } from "../../image";
+import { imageTag } from "../../../model/image";
+import { type Span, SUPPORT, VERSIONS } from "../../../model/versions";
 import { nearest } from "../../nearest";
-import { SUPPORT, VERSIONS, type Span } from "../../versions";
-import { operatorsInUse } from "../workloads/operators";
 import type { Context } from "../context";
+import { operatorsInUse } from "../workloads/operators";
 
 const TABLE = `our table of ${VERSIONS.asOf}`;
 const KUBERNETES = ["cluster", "kubernetesVersion"];

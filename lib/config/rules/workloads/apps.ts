@@ -1,6 +1,6 @@
-import type { ImageAppSettings } from "../../environment";
+import type { ImageAppSettings } from "../../../model/environment";
+import { unpinned } from "../../../model/image";
 import { quote } from "../../finding";
-import { unpinned } from "../../image";
 import { ONLY_FOR } from "../../schema/workloads";
 import type { Context } from "../context";
 

@@ -1,9 +1,9 @@
+import type { PoolSettings } from "../../../model/environment";
 import { quantity } from "../../../quantity";
-import type { PoolSettings } from "../../environment";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
-import { GIB, likelyRoom, MACHINES, MACHINES_AS_OF, mostRoom, USABLE_MEMORY, type Machine } from "./machines";
-import { podsOf, type Pods } from "./pods";
+import { GIB, likelyRoom, type Machine, MACHINES, MACHINES_AS_OF, mostRoom, USABLE_MEMORY } from "./machines";
+import { type Pods, podsOf } from "./pods";
 
 const RESOURCES = ["cpu", "memory"] as const;
 type Resource = (typeof RESOURCES)[number];

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
+import type { ImageAppSettings } from "../../../model/environment";
 import { quantity } from "../../../quantity";
-import type { ImageAppSettings } from "../../environment";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
 

@@ -1,5 +1,5 @@
+import { PLATFORM_NAMESPACES, PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
 import { suggest } from "../../nearest";
-import { PLATFORM_NAMESPACES, PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../reserved";
 import type { Context } from "../context";
 
 function belongsToAks(namespace: string): boolean {

@@ -1,7 +1,7 @@
-import type { OperatorChart } from "../../environment";
+import type { OperatorChart } from "../../../model/environment";
+import { isBefore, OLDEST_CHARTS, OLDEST_CNPG_FOR, VERSIONS } from "../../../model/versions";
 import { nearest } from "../../nearest";
 import type { Settings } from "../../schema";
-import { isBefore, OLDEST_CHARTS, OLDEST_CNPG_FOR, VERSIONS } from "../../versions";
 import type { Context } from "../context";
 
 export function operatorsInUse({ apps, databases, dns }: Settings): Record<OperatorChart, boolean> {

@@ -1,5 +1,5 @@
+import type { Environment } from "../../../model/environment";
 import { quantity } from "../../../quantity";
-import type { Environment } from "../../environment";
 import type { Amounts } from "./machines";
 
 /** The pods of a database or of an image app. A chart's are its own affair. */

@@ -1,5 +1,5 @@
+import { isReservedNodeLabel, RESERVED_POOLS } from "../../../model/reserved";
 import { suggest } from "../../nearest";
-import { isReservedNodeLabel, RESERVED_POOLS } from "../../reserved";
 import type { Context } from "../context";
 import { podsOf } from "./pods";
 

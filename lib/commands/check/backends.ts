@@ -1,0 +1,66 @@
+import { fieldName } from "../../config/finding";
+import type { EnvironmentFile } from "../../config/read";
+import type { Environment } from "../../model/environment";
+import { listServices, serves, type Service } from "../../runtime/health/service";
+import { finding } from "./catalogue";
+import { gathered, type Gathered, type Subject } from "./subject";
+
+/** Built-in kinds, and custom ones that are known to make no Service. Any other may have an operator that does. */
+const MAKES_NO_SERVICE =
+  /^\w+$|\.(istio\.io|cert-manager\.io|monitoring\.coreos\.com|azmonitoring\.coreos\.com|keda\.sh)$/;
+
+function servicesAmong(subjects: readonly Subject[], namespace: string): Service[] {
+  return subjects
+    .filter((subject) => subject.kind === "Service" && subject.namespace === namespace)
+    .map(
+      ({ object }) =>
+        ({
+          kind: "Service",
+          metadata: { name: object.get("metadata", "name").text },
+          spec: object.get("spec").value,
+        }) as Service,
+    );
+}
+
+/** Finds each host that leads to a Service or a port that its rendered chart does not have. */
+export function missingBackends(
+  { environment: { apps }, file, lineOf }: EnvironmentFile & { readonly environment: Environment },
+  sources: readonly Gathered[],
+): Gathered[] {
+  const subjects = sources.flatMap((source) => source.subjects);
+  const unseen = sources.flatMap(({ findings, unchecked }) => [...findings, ...unchecked]).map(({ target }) => target);
+
+  return Object.entries(apps).flatMap(([name, app]) => {
+    if ("image" in app || !app.host || unseen.includes(fieldName(["apps", name]))) return [];
+    const { host, namespace, service: wanted = name, port = 80 } = app;
+    const service = servicesAmong(subjects, namespace).find(({ metadata }) => metadata.name === wanted);
+    if (service && serves(service, port)) return [];
+
+    const key = service ? "port" : "service";
+    const path = ["apps", name, app[key] === undefined ? "host" : key];
+    const place = { file, line: lineOf(path), target: fieldName(path) };
+    const refuse = (message: string, fix: string): Gathered[] => [
+      gathered({ findings: [finding("unknown-name", place, `${host} leads to ${message}`, fix)] }),
+    ];
+    if (service)
+      return refuse(
+        `port ${port}, but there is only ${listServices([service])}`,
+        "set `port` to a port of that Service",
+      );
+
+    const own = subjects.filter(({ placeOf }) => placeOf([]).target === fieldName(["apps", name]));
+    const mayBeNeighbour = (target: string): boolean =>
+      !target.startsWith("charts.") && (apps[target.replace(/^apps\./, "")]?.namespace ?? namespace) === namespace;
+    const madeElsewhere =
+      own.some(({ kind }) => !MAKES_NO_SERVICE.test(kind)) ||
+      (app.service !== undefined && unseen.some(mayBeNeighbour));
+    if (madeElsewhere) {
+      const reason = `its chart has no Service ${wanted}, which an operator or another chart may make`;
+      return [gathered({ unchecked: [{ ...place, reason }] })];
+    }
+    const offered = servicesAmong(own, namespace);
+    const fix =
+      offered.length > 0 ? "set `service` and `port` to one of those" : "add a Service to the chart, or remove `host`";
+    return refuse(`the Service ${wanted}, but in ${namespace} the chart has ${listServices(offered)}`, fix);
+  });
+}

@@ -1,0 +1,72 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { findOnPath } from "../../clients/toolchain/path";
+import { MANIFEST_LIMITS } from "../../config/yaml/limits";
+import { finding } from "./catalogue";
+import type { Field } from "./field";
+import { parseManifests } from "./manifests";
+import { gathered, type Gathered, type Place } from "./subject";
+
+/** What every cluster of ours serves, for charts that ask before they render. */
+const API_VERSIONS = ["gateway.networking.k8s.io/v1", "networking.istio.io/v1", "security.istio.io/v1"];
+
+interface Rendering {
+  /** A `helm_release` block. */
+  readonly release: Field;
+  readonly stackDirectory: string;
+  readonly kubernetesVersion: string;
+  readonly place: Place;
+}
+
+/** Renders a release of a local chart with `helm template`. A remote chart would need the network, and is listed. */
+export async function gatherChart({ release, stackDirectory, kubernetesVersion, place }: Rendering): Promise<Gathered> {
+  const skipped = (reason: string): Gathered => gathered({ unchecked: [{ ...place, reason }] });
+  const chart = resolve(stackDirectory, release.get("chart").text);
+  if (release.get("repository").text || !existsSync(chart))
+    return skipped(`the chart ${release.get("chart").text} is remote`);
+  const helm = findOnPath("helm");
+  if (!helm) return skipped("helm is not on PATH");
+  if (
+    release.keys.some((key) => /^set(_|$)/.test(key)) ||
+    release.get("values").texts.some((text) => text.startsWith("${"))
+  ) {
+    return skipped("only Terraform knows its values");
+  }
+
+  const namespace = release.get("namespace").text || "default";
+  const args = [
+    "template",
+    `--namespace=${namespace}`,
+    `--kube-version=${kubernetesVersion}`,
+    `--api-versions=${API_VERSIONS}`,
+  ];
+  const folder = mkdtempSync(join(stackDirectory, "values-"));
+  for (const [index, values] of release.get("values").texts.entries()) {
+    writeFileSync(join(folder, `${index}.yaml`), values);
+    args.push(`--values=${index}.yaml`);
+  }
+  const failed = (why: string): Gathered => {
+    const fix = "mend the chart or its values; waive this if it needs a live cluster to render";
+    return gathered({ findings: [finding("chart-render", place, `helm template failed: ${why}`, fix)] });
+  };
+  try {
+    const options = { cwd: folder, encoding: "buffer", maxBuffer: MANIFEST_LIMITS.bytes, timeout: 60_000 } as const;
+    const { stdout } = await promisify(execFile)(helm, [...args, "--", release.get("name").text, chart], options);
+    const { subjects, findings } = parseManifests(stdout, place.file, namespace);
+    const unreadable = findings.find(({ severity }) => severity === "error");
+    if (unreadable) return failed(unreadable.message);
+    return gathered({ subjects: subjects.map((subject) => ({ ...subject, placeOf: () => place })) });
+  } catch (error) {
+    const { stderr, killed, message, code } = error as NodeJS.ErrnoException & { stderr?: Buffer; killed?: boolean };
+    if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
+      return failed(`it wrote more than ${MANIFEST_LIMITS.bytes / 2 ** 20} MiB`);
+    }
+    const said = String(stderr ?? "")
+      .replace(/^[^]*?Error: |Use --debug.*/g, "")
+      .replace(/\s+/g, " ")
+      .trim();
+    return failed(killed ? "it took more than a minute" : said.slice(0, 500) || message);
+  }
+}

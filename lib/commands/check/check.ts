@@ -1,0 +1,154 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { FILE_RULES, type Finding } from "../../config/finding";
+import { readEnvironments } from "../../config/folder";
+import { environmentNames } from "../../config/load";
+import type { EnvironmentFile } from "../../config/read";
+import { liesWithin } from "../../config/waivers";
+import { DrydockError } from "../../errors";
+import { synthesize } from "../synth";
+import { finding } from "./catalogue";
+import { judge } from "./judge";
+import { gatherManifests } from "./manifests";
+import { gatherStack } from "./stacks";
+import { gathered, type Gathered, type Unchecked } from "./subject";
+import { annotatedWaivers, waive, type PlacedWaiver, type Verdict } from "./waive";
+
+interface CheckRequest {
+  readonly projectDirectory: string;
+  /** Empty for all of them. */
+  readonly environments: readonly string[];
+  /** Files, or `-` for standard input. */
+  readonly manifests: readonly string[];
+}
+
+interface Outcome extends Verdict {
+  readonly unchecked: Unchecked[];
+  readonly objects: number;
+}
+
+export interface CheckResult extends Outcome {
+  /** No finding is an error. */
+  readonly ok: boolean;
+  readonly environments: readonly string[];
+}
+
+const isError = ({ severity }: Finding): boolean => severity === "error";
+
+/** Runs every offline check, on the environments and on further manifests. */
+export async function check({ projectDirectory, environments, manifests }: CheckRequest): Promise<CheckResult> {
+  const given: Gathered[] = [];
+  for (const source of new Set(manifests)) given.push(await gatherManifests(source));
+  const onlyManifests =
+    given.length > 0 && environments.length === 0 && environmentNames(projectDirectory).length === 0;
+  const files = onlyManifests ? [] : readEnvironments(environments, projectDirectory);
+
+  // Manifests may go to any of these environments, so only a namespace that all of them exclude is let off.
+  const [excluded = [], ...others] = files.map(({ environment }) => environment?.safeguards.excludedNamespaces ?? []);
+  const outcomes = [
+    ...(await checkEnvironments(files, projectDirectory)),
+    assess(
+      given,
+      excluded.filter((namespace) => others.every((list) => list.includes(namespace))),
+    ),
+  ];
+  const findings = outcomes.flatMap((outcome) => outcome.findings);
+  return {
+    ok: !findings.some(isError),
+    environments: files.map(({ name }) => name),
+    objects: outcomes.reduce((sum, { objects }) => sum + objects, 0),
+    findings,
+    waived: outcomes.flatMap(({ waived }) => waived),
+    unchecked: outcomes.flatMap(({ unchecked }) => unchecked),
+  };
+}
+
+function assess(
+  sources: readonly Gathered[],
+  excluded: readonly string[],
+  waivers: readonly PlacedWaiver[] = [],
+): Outcome {
+  const judged = judge(
+    sources.flatMap(({ subjects }) => subjects),
+    excluded,
+  );
+  const byObject = [...judged].map(([subject, findings]) => waive(findings, annotatedWaivers(subject)));
+  const { findings, waived } = waive(
+    [...sources, ...byObject].flatMap(({ findings }) => findings),
+    waivers,
+  );
+  return {
+    findings: findings.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line),
+    waived: [...byObject.flatMap((verdict) => verdict.waived), ...waived],
+    unchecked: sources.flatMap(({ unchecked }) => unchecked),
+    objects: judged.size,
+  };
+}
+
+/** The reason why each environment that synth refuses is refused. */
+async function synthesizeEach(
+  names: string[],
+  projectDirectory: string,
+  outDirectory: string,
+): Promise<Map<string, string>> {
+  try {
+    if (names.length > 0) await synthesize({ projectDirectory, environments: names, outDirectory });
+    return new Map();
+  } catch (error) {
+    if (!(error instanceof DrydockError)) throw error;
+    if (names.length === 1) return new Map(names.map((name) => [name, error.message]));
+  }
+  // One refusal ends the whole run, and must not hide the others' findings.
+  const refusals: [string, string][] = [];
+  for (const name of names) refusals.push(...(await synthesizeEach([name], projectDirectory, outDirectory)));
+  return new Map(refusals);
+}
+
+async function checkEnvironments(files: readonly EnvironmentFile[], projectDirectory: string): Promise<Outcome[]> {
+  const outDirectory = mkdtempSync(join(tmpdir(), "drydock-check-"));
+  try {
+    const sound = files.filter(({ findings }) => !findings.some(isError)).map(({ name }) => name);
+    const refusals = await synthesizeEach(sound, projectDirectory, outDirectory);
+    const outcomes: Outcome[] = [];
+    for (const file of files) {
+      const { name, environment } = file;
+      const refusal = refusals.get(name);
+      const generated =
+        environment && sound.includes(name) && !refusal
+          ? await gatherStack({ ...file, environment, projectDirectory, outDirectory })
+          : [notSynthesized(file, refusal)];
+      const sources = [gathered({ findings: [...file.findings] }), ...generated];
+      outcomes.push(assess(sources, environment?.safeguards.excludedNamespaces ?? [], waiversOf(file, generated)));
+    }
+    return outcomes;
+  } finally {
+    rmSync(outDirectory, { recursive: true, force: true });
+  }
+}
+
+function notSynthesized({ file }: EnvironmentFile, refusal?: string): Gathered {
+  const place = { file, line: 1, target: "" };
+  const [cause, next = "mend it where this says"] = refusal?.replace(/\n\s*/g, "; ").split("; next: ") ?? [];
+  return {
+    subjects: [],
+    findings: cause ? [finding("synth", place, cause, next)] : [],
+    unchecked: [{ ...place, reason: "its Kubernetes objects cannot be generated until its errors are mended" }],
+  };
+}
+
+function waiversOf({ environment, file, lineOf }: EnvironmentFile, generated: readonly Gathered[]): PlacedWaiver[] {
+  const unseen = generated.flatMap(({ unchecked }) => unchecked);
+  return (
+    (environment?.waivers ?? [])
+      .map((waiver, index) => ({
+        ...waiver,
+        place: { file, line: lineOf(["waivers", index]), target: `waivers[${index}]` },
+        blind: unseen.some(
+          ({ target }) => !target || (!Object.hasOwn(FILE_RULES, waiver.rule) && liesWithin(target, waiver.target)),
+        ),
+      }))
+      // The reader has reported those that lack either.
+      .filter(({ rule, reason }) => rule && reason)
+  );
+}

@@ -1,0 +1,92 @@
+import pLimit from "p-limit";
+import { existsSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { dirname, join } from "node:path";
+import { fieldName, type Path } from "../../config/finding";
+import type { EnvironmentFile } from "../../config/read";
+import { type Block, blocksOf, objectsOf } from "../../inventory/stack-json";
+import type { Environment } from "../../model/environment";
+import { stackName } from "../../model/layers";
+import { isOwnChart } from "../../own-chart";
+import { stackFile } from "../synth";
+import { missingBackends } from "./backends";
+import { gatherChart } from "./charts";
+import { Field } from "./field";
+import { providerObject } from "./provider-objects";
+import { gathered, type Gathered, type Place, subjectsIn } from "./subject";
+
+interface Synthesized extends EnvironmentFile {
+  readonly environment: Environment;
+  readonly projectDirectory: string;
+  readonly outDirectory: string;
+}
+
+const SECTIONS = new Map<string, "apps" | "databases" | "pools">([
+  ["app", "apps"],
+  ["database", "databases"],
+  ["pool", "pools"],
+]);
+
+/** The software stack's other constructs, and the key of the file that shapes each. */
+const PLATFORM = new Map<string, Path>([
+  ["cnpg", ["charts", "cloudnative-pg"]],
+  ["barman", ["charts", "plugin-barman-cloud"]],
+  ["cert-manager", ["charts", "cert-manager"]],
+  ["external-dns", ["charts", "external-dns"]],
+  ["ingress", ["ingress"]],
+  ["namespaces", ["apps"]],
+  ["mesh", ["apps"]],
+  ["data", ["databases"]],
+]);
+
+/** Where the project's own app names a construct: in the script that cdktf.json runs, if it can be found there. */
+function placeInOwnApp(id: string, projectDirectory: string): Place {
+  const read = (file: string): string =>
+    existsSync(join(projectDirectory, file)) ? readFileSync(join(projectDirectory, file), "utf8") : "";
+  const script = /[\w./-]+\.[cm]?[jt]s\b/.exec(read("cdktf.json"))?.[0] ?? "main.ts";
+  const index = read(script)
+    .split("\n")
+    .findIndex((line) => ['"', "'", "`"].some((mark) => line.includes(mark + id + mark)));
+  return index < 0 ? { file: "cdktf.json", line: 1, target: id } : { file: script, line: index + 1, target: id };
+}
+
+function placeOf({ body, address }: Block, { environment, file, lineOf, projectDirectory }: Synthesized): Place {
+  const id = new Field(body).get("//", "metadata", "path").text.split("/")[1] ?? address;
+  const [, prefix = "", name = ""] = /^(\w+)-(.+)$/.exec(id) ?? [];
+  const section = SECTIONS.get(prefix);
+  const path = section && Object.hasOwn(environment[section], name) ? [section, name] : PLATFORM.get(id);
+  return path ? { file, line: lineOf(path), target: fieldName(path) } : placeInOwnApp(id, projectDirectory);
+}
+
+/** Every object that an environment's software layer sends to the cluster, the project's own included. */
+export async function gatherStack(synthesized: Synthesized): Promise<Gathered[]> {
+  const file = stackFile(synthesized.outDirectory, stackName(synthesized.name, "software"));
+  const {
+    charts,
+    cluster: { kubernetesVersion },
+  } = synthesized.environment;
+  const blocks = blocksOf(JSON.parse(readFileSync(file, "utf8"))).filter(
+    ({ mode, type }) => mode === "resource" && /^(helm_release$|kubernetes_|kubectl_)/.test(type),
+  );
+  const limit = pLimit(availableParallelism());
+  const gather = async (block: Block): Promise<Gathered> => {
+    const place = placeOf(block, synthesized);
+    const release = new Field(block.body);
+    const isRelease = block.type === "helm_release";
+    const [, operator] = /^charts\.(.*)/.exec(place.target) ?? [];
+    // An operator's chart is remote. As we pin it, it is ours to vouch for; once overridden, it is listed as unchecked.
+    if (operator && !(operator in charts) && release.get("repository").isSet) return gathered({});
+    if (isRelease && !isOwnChart(block.body.chart))
+      return limit(gatherChart, { release, stackDirectory: dirname(file), kubernetesVersion, place });
+
+    const objects = isRelease ? objectsOf(block) : [providerObject(block.type, block.body)];
+    if (block.type.startsWith("kubectl_") || objects.some((object) => typeof object !== "object")) {
+      return gathered({ unchecked: [{ ...place, reason: "only Terraform knows its content" }] });
+    }
+    const namespace = release.get("namespace").text || "default";
+    const subjects = objects.flatMap((object) => subjectsIn(new Field(object), namespace, () => place));
+    return gathered({ subjects: subjects.map((subject) => ({ ...subject, inOwnChart: isRelease })) });
+  };
+  const sources = await Promise.all(blocks.map(gather));
+  return [...sources, ...missingBackends(synthesized, sources)];
+}

@@ -1,0 +1,82 @@
+import { parse } from "yaml";
+import { ArmError } from "../../clients/azure/arm";
+import { KubeClient } from "../../clients/kube/client";
+import type { Exec } from "../../clients/kube/contract";
+import type { Stack } from "../../clients/terraform/stack";
+import { DrydockError } from "../../errors";
+import { clusterId } from "../../model/names";
+import type { Deployment } from "./deployment";
+
+export const CLUSTER_API_VERSION = "2025-10-01";
+
+interface Kubeconfig {
+  readonly clusters?: {
+    readonly cluster: { readonly server: string; readonly "certificate-authority-data": string };
+  }[];
+}
+
+interface ExecBlock {
+  readonly api_version: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+interface Credentials {
+  readonly kubeconfigs?: readonly { readonly value: string }[];
+}
+
+function credentialsOf({ arm, environment }: Deployment): Promise<Credentials> {
+  return arm.post<Credentials>(`${clusterId(environment)}/listClusterUserCredential`, CLUSTER_API_VERSION);
+}
+
+/**
+ * Why Azure has a cluster but no kubeconfig for it, as when its creation failed early. azurerm then cannot read it.
+ * Undefined for a cluster that is whole, absent, or closed to the caller.
+ */
+export function missingControlPlane(deployment: Deployment): Promise<string | undefined> {
+  return credentialsOf(deployment).then(
+    () => undefined,
+    (error: unknown) => {
+      if (!(error instanceof ArmError) || ![400, 404, 409].includes(error.status)) return undefined;
+      return /^(Parent)?Resource(Group)?NotFound$|Subscription/.test(error.code) ? undefined : error.code;
+    },
+  );
+}
+
+/** How the software layer's providers sign in. */
+export function execOf(software: Stack): Exec | undefined {
+  const [block] = (software.config.provider?.kubernetes?.[0]?.exec ?? []) as ExecBlock[];
+  return block && { apiVersion: block.api_version, command: block.command, args: block.args, env: block.env };
+}
+
+/**
+ * Lends a client that signs in as the software layer's providers do. ARM gives the address, since the state may be
+ * empty, or may describe a cluster that has since been made anew.
+ */
+export async function withCluster<Result>(
+  deployment: Deployment,
+  software: Stack,
+  use: (kube: KubeClient) => Promise<Result>,
+): Promise<Result> {
+  const { signal } = deployment;
+  const { kubeconfigs = [] } = await credentialsOf(deployment);
+  const kubeconfig = parse(Buffer.from(kubeconfigs[0]?.value ?? "", "base64").toString()) as Kubeconfig | null;
+  const cluster = kubeconfig?.clusters?.[0]?.cluster;
+  const exec = execOf(software);
+  if (!cluster || !exec) throw new DrydockError(`${software.name}: cannot tell how to reach its cluster`);
+
+  const kube = new KubeClient({
+    server: cluster.server,
+    certificateAuthorityData: cluster["certificate-authority-data"],
+    exec,
+  });
+  const close = (): void => kube.close();
+  signal.addEventListener("abort", close);
+  try {
+    return await use(kube);
+  } finally {
+    signal.removeEventListener("abort", close);
+    close();
+  }
+}

@@ -1,0 +1,56 @@
+import type { Change } from "../../clients/terraform/events";
+import type { PlanRequest, Stack } from "../../clients/terraform/stack";
+import { DrydockError } from "../../errors";
+import type { Layer } from "../../model/layers";
+import { makePrivateFolder } from "../../private-files";
+import { stateFolder } from "../../workspace";
+import { revoke } from "./access/revoke";
+import { applyPlan } from "./apply";
+import { isCovered, listChanges } from "./changes";
+import type { Deployment } from "./deployment";
+import { driftOf, propose } from "./proposal";
+import { Recovery } from "./recovery/retry";
+
+/**
+ * Plans a layer, asks, and applies. After a failure that can be mended it plans again, and asks about anything new.
+ * @param warning Shown beside the question.
+ */
+export function converge(
+  deployment: Deployment,
+  layer: Layer,
+  stack: Stack,
+  goal: PlanRequest = {},
+  warning?: string,
+): Promise<void> {
+  if (stack.stateFile) makePrivateFolder(stateFolder(deployment.options.projectDirectory));
+  const recovery = new Recovery(deployment, layer, stack);
+  const approved: Change[] = [];
+  return recovery.attempt(async () => {
+    const request = { ...goal, imports: recovery.imports };
+    const { changes, worthApplying, repair, leftOver } = await propose(deployment, layer, stack, request);
+    if (!isCovered(changes, approved)) {
+      const detail = worthApplying && !deployment.options.yes ? `${await stack.show()}\n\n` : "";
+      const beside = warning && !deployment.options.yes ? `\n\n${warning}` : "";
+      await deployment.approve(detail + listChanges(stack.name, changes) + beside, `Apply this to ${stack.name}?`);
+      approved.push(...changes);
+    }
+    // Before the apply, so that its waits can pass.
+    const unrepaired = repair ? await deployment.step(layer, "repair", repair) : [];
+    if (worthApplying) await applyPlan(deployment, layer, stack);
+    await revoke(deployment, leftOver);
+    if (unrepaired.length > 0) await repairAgain(deployment, layer, stack);
+    deployment.say(layer, goal.destroy ? "✓ down" : approved.length > 0 ? "✓ up" : "✓ up, with no changes");
+  });
+}
+
+/** What could not be put back may be what the file now asks for, which the apply has settled. */
+function repairAgain(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
+  return deployment.step(layer, "repair", async () => {
+    const unrepaired = await (await driftOf(deployment, stack, await stack.resources())).repair();
+    if (unrepaired.length === 0) return;
+    throw new DrydockError(`${stack.name}: some changes made by hand cannot be put back`, [
+      ...unrepaired,
+      "next: change the environment file to match them, and run `up` again",
+    ]);
+  });
+}

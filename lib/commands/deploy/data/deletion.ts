@@ -1,0 +1,92 @@
+import type { Stack } from "../../../clients/terraform/stack";
+import { loadEnvironments } from "../../../config/load";
+import { UserError } from "../../../errors";
+import { deleteBackups } from "../../../inventory/data/catalogue";
+import { deleteRemains, describeRemain, type Doomed, findRemains } from "../../../inventory/data/remains";
+import type { Existing } from "../../../inventory/existing/existing";
+import type { Environment } from "../../../model/environment";
+import { backupContainerId } from "../../../model/names";
+import { withCluster } from "../cluster";
+import type { Deployment } from "../deployment";
+
+interface DeletionRequest {
+  readonly databases: readonly Doomed[];
+  /** Names that are no mistake even if nothing of them is found. */
+  readonly known: readonly string[];
+  /** False when there is no cluster to look in, or its disks will go with it. */
+  readonly inCluster: boolean;
+}
+
+/** The entries, in any environment of the project, whose `restore` reads this database's backups. */
+export function restoresFrom(projectDirectory: string, source: Environment, database: string): string[] {
+  return loadEnvironments([], projectDirectory).flatMap(({ name: environment, project, databases }) =>
+    Object.entries(databases)
+      .filter(
+        ([, { restore }]) =>
+          project === source.project && restore?.environment === source.name && restore.database === database,
+      )
+      .map(([name]) => `databases.${name}.restore in ${environment}`),
+  );
+}
+
+/** Finds what `--delete-data` means, says exactly that, and asks. What it returns does the deleting. */
+export async function prepareDeletion(
+  deployment: Deployment,
+  software: Stack,
+  { backups }: Existing,
+  { databases, known, inCluster }: DeletionRequest,
+): Promise<() => Promise<void>> {
+  if (databases.length === 0) return async () => {};
+  const { environment, options, signal } = deployment;
+  const backedUp = backups && [...backups.keys()];
+  const containers: string[] = [];
+  const lines: string[] = [];
+  const outcomes = new Map<string, string>();
+
+  for (const doomed of databases) {
+    const { name, spare } = doomed;
+    const remains = inCluster ? await withCluster(deployment, software, (kube) => findRemains(kube, doomed)) : [];
+    const hasBackups = backedUp?.includes(name) ?? false;
+    if (remains.length === 0 && !known.includes(name) && (spare || !hasBackups)) {
+      throw noSuchData(environment.name, doomed, [...known, ...(backedUp ?? [])]);
+    }
+    const readers = hasBackups ? restoresFrom(options.projectDirectory, environment, name) : [];
+    const users = spare ? [`databases.${name}`, ...readers] : readers;
+    const going = remains.map(describeRemain);
+    if (hasBackups && users.length === 0) {
+      containers.push(name);
+      going.push(`all its backups: ${backupContainerId(environment, name)}`);
+    }
+    lines.push(`--delete-data ${name} deletes, for good:`, ...going.map((line) => `  - ${line}`));
+    if (going.length === 0) lines.push("  nothing that was found");
+    if (hasBackups && users.length > 0) lines.push(`  its backups stay, as they are used by ${users.join(", ")}`);
+    if (!spare && readers.length > 0)
+      lines.push("  to delete them too, take that `restore` out, and give this flag again");
+    if (!backedUp) lines.push("  any backups stay, as the caller may not read their storage account");
+    const outcome = going.length > 0 ? `✓ deleted the data of ${name}` : `! --delete-data ${name} deleted nothing`;
+    outcomes.set(name, hasBackups && users.length > 0 ? `${outcome}; its backups stay` : outcome);
+  }
+  await deployment.approve(lines.join("\n"), `Delete this data from ${environment.name}?`);
+
+  return () =>
+    deployment.step(undefined, "delete data", async () => {
+      for (const doomed of databases) {
+        if (inCluster) await withCluster(deployment, software, (kube) => deleteRemains(kube, doomed, signal));
+        // Last, since a running database would go on writing to it.
+        if (containers.includes(doomed.name)) await deleteBackups(deployment, doomed.name);
+        deployment.say(undefined, outcomes.get(doomed.name) ?? "");
+      }
+    });
+}
+
+function noSuchData(environment: string, { name, spare }: Doomed, others: readonly string[]): UserError {
+  if (spare) {
+    return new UserError(`--delete-data ${name}: that database is still in the environment file`, [
+      "next: leave the flag out, if the old one has gone already. To delete this one, remove its entry first",
+    ]);
+  }
+  return new UserError(`--delete-data ${name}: ${environment} has no database, volume or backup of that name`, [
+    ...(others.length > 0 ? [`it has data of: ${[...new Set(others)].join(", ")}`] : []),
+    "next: correct the name; or, if it is deleted already, leave the flag out",
+  ]);
+}

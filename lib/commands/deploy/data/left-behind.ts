@@ -1,0 +1,57 @@
+import type { Stack } from "../../../clients/terraform/stack";
+import { DrydockError } from "../../../errors";
+import type { Existing } from "../../../inventory/existing/existing";
+import { backupContainerId } from "../../../model/names";
+import { isStopped } from "../../../runtime/cnpg";
+import type { Deployment } from "../deployment";
+import { installedReleases } from "../recovery/helm";
+import { describeArchive } from "./before-down";
+import { objectsIn } from "./databases";
+
+/** A container is no backup. Only an archive in which one was seen to complete is promised. */
+export function backupsLeft({ environment }: Pick<Deployment, "environment">, { backups }: Existing): string[] {
+  if (!backups) return ["any backups (the caller may not list them)"];
+  return [...backups].map(([name, archives]) => {
+    const id = backupContainerId(environment, name);
+    if (archives.length === 0) return `the backup container of ${name}, in which no completed backup is known: ${id}`;
+    return `the backups of ${name}: ${id}; ${archives.toReversed().map(describeArchive).join("; ")}`;
+  });
+}
+
+async function leftInCluster(deployment: Deployment, software: Stack, existing: Existing): Promise<string[]> {
+  const { states, databases, spareDisks, unseen } = existing;
+  if (unseen) return [`perhaps more (${unseen})`];
+  const destroyed = states.software?.resources ?? [];
+  const namespaces = objectsIn(destroyed).flatMap(({ kind, metadata }) => (kind === "Namespace" ? metadata.name : []));
+  return [
+    ...databases.map((database) => {
+      const { name, namespace } = database.metadata;
+      return `database ${name} in namespace ${namespace}, ${isStopped(database) ? "stopped" : "not stopped"}, with its volumes`;
+    }),
+    ...spareDisks.map(({ claim, detail }) => `${claim}: ${detail}`),
+    ...(namespaces.length > 0 ? [`namespaces: ${namespaces.join(", ")}`] : []),
+    ...(await installedReleases(deployment, software, destroyed)).map(
+      ({ address }) => `${address}, which Helm failed to uninstall (\`up\` and then \`down\` removes it)`,
+    ),
+  ];
+}
+
+/** Says what `down` has left. Not being able to look is no reason to fail a teardown that is done. */
+export async function reportLeftBehind(deployment: Deployment, software: Stack, existing: Existing): Promise<void> {
+  const stays = deployment.options.layer === "software" && existing.cluster;
+  const inCluster = await (stays ? leftInCluster(deployment, software, existing) : Promise.resolve([])).catch(
+    (error: unknown) => {
+      if (error instanceof DrydockError) return [`perhaps more (${error.message.split("\n")[0]})`];
+      throw error;
+    },
+  );
+  const left = (deployment.findings.leftBehind = [...inCluster, ...backupsLeft(deployment, existing)]);
+  if (left.length === 0) return;
+  // PostgreSQL reaches a time only if a later commit is archived, and a stopped database made none.
+  const restorable = !stays && [...(existing.backups?.values() ?? [])].flat().length > 0;
+  const how = restorable
+    ? ["to have a database back, give its entry `restore: { archive: NAME }`, with no `time`"]
+    : [];
+  const lines = left.map((line) => line.replaceAll("; the archive", "\n    the archive"));
+  deployment.progress.print([`${deployment.label()}: left behind`, ...lines, ...how].join("\n  "));
+}

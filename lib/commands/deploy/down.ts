@@ -1,0 +1,86 @@
+import { DrydockError } from "../../errors";
+import { noteBackups } from "../../inventory/data/catalogue";
+import type { Existing } from "../../inventory/existing/existing";
+import { refuseLostState } from "../../inventory/existing/owner";
+import { skipsLastBackup } from "../../runtime/base-backup";
+import type { Stacks } from "../workdir/folder";
+import { accessRemains, downAccess } from "./access/layer";
+import { beforeDeletingDisks } from "./data/before-down";
+import { prepareDeletion } from "./data/deletion";
+import { reportLeftBehind } from "./data/left-behind";
+import type { Deployment } from "./deployment";
+import { destroyLayer } from "./destroy";
+import { look, lookAgain } from "./look";
+import { adminsHaveAccess, stillAbove } from "./order";
+import { survivorsIn } from "./recovery/orphaned";
+
+export async function down(deployment: Deployment, stacks: Stacks): Promise<void> {
+  const { environment, options, layers } = deployment;
+  const { layer: only, deleteData: names = [] } = options;
+  let existing = await look(deployment, stacks, [...layers, "software"]);
+  const deployed = (existing.states.software?.resources.length ?? 0) > 0;
+  await refuseOutOfOrder(deployment, stacks, existing, deployed);
+  const survivors = survivorsIn(deployment, existing);
+  const reachable = !survivors.lostScope && !survivors.unreachable;
+
+  let warning = warnOfDisks(deployment, existing, deployed);
+  const deleteData = await prepareDeletion(deployment, stacks.software, existing, {
+    databases: names.map((name) => ({ name })),
+    known: [...Object.keys(environment.databases), ...existing.remembered.map(({ metadata }) => metadata.name)],
+    inCluster:
+      names.length > 0 && layers.includes("software") && reachable && (await adminsHaveAccess(deployment)) !== false,
+  });
+  const deleteNamed = async (): Promise<void> => {
+    if (names.length === 0) return;
+    await deleteData();
+    existing = await lookAgain(deployment, stacks.software, existing);
+  };
+
+  await noteBackups(deployment, existing);
+  if (layers.includes("software")) await destroyLayer(deployment, "software", stacks.software, survivors);
+  if (deployed) {
+    existing = await lookAgain(deployment, stacks.software, existing);
+    await noteBackups(deployment, existing);
+    warning = warnOfDisks(deployment, existing, false, warning);
+  }
+  // While the caller may still reach the cluster.
+  if (only !== "infra") await deleteNamed();
+  if (layers.includes("infra-access")) await downAccess(deployment, stacks["infra-access"], survivors);
+  if (layers.includes("infra")) await destroyLayer(deployment, "infra", stacks.infra, {}, warning);
+  if (only === "infra") await deleteNamed();
+  await reportLeftBehind(deployment, stacks.software, existing);
+}
+
+/** @param deployed Whether the software layer's state holds anything. */
+async function refuseOutOfOrder(
+  deployment: Deployment,
+  stacks: Stacks,
+  existing: Existing,
+  deployed: boolean,
+): Promise<void> {
+  const { environment, options, layers, noControlPlane } = deployment;
+  const { layer: only } = options;
+  const lost = refuseLostState(environment, existing, layers);
+  if (lost) throw lost;
+  if (only && only !== "software" && deployed) throw stillAbove(deployment, only, "software");
+  if (only === "infra" && (await accessRemains(deployment, stacks["infra-access"]))) {
+    throw stillAbove(deployment, only, "infra-access");
+  }
+  if (only !== "software" || !noControlPlane || !deployed) return;
+  throw new DrydockError(`${deployment.label("software")} cannot be removed from a cluster with no control plane`, [
+    `next: run this again once Azure has restored it, or delete the whole environment with \`drydock down ${environment.name}\``,
+  ]);
+}
+
+/** Says what deleting the cluster does to each database, unless that has been said, or refuses to go on. */
+function warnOfDisks(deployment: Deployment, existing: Existing, willStop: boolean, said?: string): string | undefined {
+  const { environment, options, layers, progress } = deployment;
+  if (!layers.includes("infra")) return undefined;
+  const skipLastBackup = skipsLastBackup();
+  const { deleteData = [] } = options;
+  const { refusal, warnings } = beforeDeletingDisks(existing, { environment, deleteData, willStop, skipLastBackup });
+  if (refusal) throw refusal;
+  const warning = warnings.map((text) => `! ${text}`).join("\n") || undefined;
+  if (warning && warning !== said) progress.print(warning);
+  return warning;
+}

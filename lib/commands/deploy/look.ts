@@ -1,0 +1,92 @@
+import type { Stack } from "../../clients/terraform/stack";
+import { DrydockError } from "../../errors";
+import { readBackups, readSource, withObserved } from "../../inventory/data/catalogue";
+import { listIfServed } from "../../inventory/data/remains";
+import { findSpareDisks } from "../../inventory/data/spare-disks";
+import { findInAzure } from "../../inventory/existing/azure";
+import { type Existing, issuerOf, presumedDatabases } from "../../inventory/existing/existing";
+import { refuseOtherOwner } from "../../inventory/existing/owner";
+import type { Layer } from "../../model/layers";
+import { collection } from "../../runtime/checks";
+import { type Database, isDatabase, keyOf, type ObjectStore } from "../../runtime/cnpg";
+import { DATABASE_LABEL } from "../../runtime/contract";
+import type { Stacks } from "../workdir/folder";
+import { withCluster } from "./cluster";
+import { objectsIn } from "./data/databases";
+import type { Deployment } from "./deployment";
+import { readStates } from "./states";
+
+/** Helm's record of the release that every other in the software layer comes after. */
+const FIRST_RELEASE = collection("Secret", "default", { labelSelector: "owner=helm,name=namespaces" });
+
+type Inside = Pick<Existing, "databases" | "spareDisks" | "installed" | "unseen"> & {
+  readonly stores: readonly ObjectStore[];
+};
+
+const NOTHING: Inside = { databases: [], stores: [], spareDisks: [], installed: false };
+
+/** Not being able to look stops nothing by itself: each decision knows what it may do unseen. */
+async function lookInside(deployment: Deployment, software: Stack, presumed: readonly Database[]): Promise<Inside> {
+  const unseen = (why: string): Inside => ({ ...NOTHING, unseen: why, databases: presumed });
+  if (deployment.noControlPlane) return unseen("it has no control plane");
+  // Those who deploy only a lower layer need not be able to sign in to it.
+  if (!deployment.layers.includes("software")) return unseen("this run leaves the software layer out");
+  try {
+    const ours = { labelSelector: DATABASE_LABEL };
+    const [databases, stores, spareDisks, records] = await withCluster(deployment, software, (kube) =>
+      Promise.all([
+        listIfServed<Database>(kube, collection("Cluster", undefined, ours)),
+        listIfServed<ObjectStore>(kube, collection("ObjectStore", undefined, ours)),
+        findSpareDisks(kube),
+        kube.list(FIRST_RELEASE),
+      ]),
+    );
+    return { databases, stores, spareDisks, installed: records.length > 0 };
+  } catch (error) {
+    if (!(error instanceof DrydockError) || deployment.signal.aborted) throw error;
+    if ("status" in error && error.status === 403) return unseen("the caller has no role on it");
+    return unseen(error.message.split("\n")[0] ?? "");
+  }
+}
+
+async function withContents(
+  deployment: Deployment,
+  software: Stack,
+  claims: Pick<Existing, "states" | "group" | "cluster">,
+): Promise<Existing> {
+  const { arm, environment } = deployment;
+  const remembered = objectsIn(claims.states.software?.resources ?? []).filter(isDatabase);
+  const [{ stores, ...inside }, noted] = await Promise.all([
+    claims.cluster ? lookInside(deployment, software, presumedDatabases({ ...claims, remembered })) : NOTHING,
+    readBackups(arm, environment),
+  ]);
+  const backups = noted && withObserved(noted, inside.databases, stores, issuerOf(claims));
+  const present = inside.databases.map(keyOf);
+  const restores = Object.entries(environment.databases).map(async ([name, { namespace, restore }]) => {
+    const needed = restore && !present.includes(`${namespace}/${name}`);
+    const archives = needed && (await readSource(arm, environment, restore, backups));
+    return archives ? [[name, archives] as const] : [];
+  });
+  return { ...claims, ...inside, remembered, noted, backups, sources: new Map((await Promise.all(restores)).flat()) };
+}
+
+/**
+ * Settles what is deployed and whose it is, before a command changes anything. It throws if it is not the file's.
+ * @param layers Those whose state the command needs.
+ */
+export function look(deployment: Deployment, stacks: Stacks, layers: readonly Layer[]): Promise<Existing> {
+  return deployment.step(undefined, "look at what exists", async () => {
+    const { arm, environment } = deployment;
+    const [states, azure] = await Promise.all([readStates(deployment, stacks, layers), findInAzure(arm, environment)]);
+    const refusal = refuseOtherOwner(environment, { states, ...azure });
+    if (refusal) throw refusal;
+    return withContents(deployment, stacks.software, { states, ...azure });
+  });
+}
+
+/** The same answer brought up to date, once the software layer has been changed. */
+export function lookAgain(deployment: Deployment, software: Stack, { states }: Existing): Promise<Existing> {
+  return deployment.step(undefined, "look at what exists", async () =>
+    withContents(deployment, software, { states, ...(await findInAzure(deployment.arm, deployment.environment)) }),
+  );
+}

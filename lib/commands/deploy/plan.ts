@@ -1,0 +1,77 @@
+import { AWAITS_INFRA } from "../../clients/terraform/advice";
+import type { Change } from "../../clients/terraform/events";
+import { TerraformError } from "../../clients/terraform/failure";
+import type { Stack } from "../../clients/terraform/stack";
+import type { Existing } from "../../inventory/existing/existing";
+import type { Layer } from "../../model/layers";
+import type { Stacks } from "../workdir/folder";
+import { compareGrants, lackingRights } from "./access/hand-over";
+import { revocationOf } from "./access/revoke";
+import { listChanges } from "./changes";
+import { beforeUp } from "./data/before-up";
+import { wantedDatabases } from "./data/databases";
+import type { Deployment } from "./deployment";
+import { look } from "./look";
+import { withCurrentState } from "./migrate";
+import { missingBelow, tooEarly } from "./order";
+import { propose } from "./proposal";
+
+export interface PlanRow {
+  readonly environment: string;
+  readonly layer: Layer;
+  readonly stack: string;
+  readonly changes: readonly Change[];
+  /** Set when the layer could not be planned, because this one below it is not deployed. */
+  readonly waitsFor?: Layer;
+}
+
+type Planned = Pick<PlanRow, "changes" | "waitsFor"> & { readonly text: string };
+
+/** Plans each layer without changing anything, and hands over its row, and the same as text, as soon as it has them. */
+export async function plan(
+  deployment: Deployment,
+  stacks: Stacks,
+  onRow: (row: PlanRow, text: string) => void,
+): Promise<void> {
+  const existing = await look(deployment, stacks, deployment.layers);
+  if (deployment.layers.includes("software")) warnOfData(deployment, stacks.software, existing);
+  for (const layer of deployment.layers) {
+    const { text, ...result } = await planLayer(deployment, existing, layer, stacks[layer]).catch((error: unknown) => {
+      const early =
+        error instanceof TerraformError && error.problems.every(({ message }) => AWAITS_INFRA.test(message));
+      if (!early || deployment.options.layer) throw error;
+      return notYet(deployment, layer, "infra");
+    });
+    onRow({ environment: deployment.environment.name, layer, stack: stacks[layer].name, ...result }, text);
+  }
+}
+
+function warnOfData(deployment: Deployment, software: Stack, existing: Existing): void {
+  const { environment, layers } = deployment;
+  const wanted = wantedDatabases(software);
+  const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: [], layers });
+  if (refusal) deployment.progress.print(`! \`up\` would refuse: ${refusal.message}`);
+  for (const warning of warnings) deployment.say(undefined, `! ${warning}`);
+}
+
+function notYet(deployment: Deployment, layer: Layer, waitsFor: Layer): Planned {
+  const text = `${deployment.label(layer)}: cannot be planned until ${deployment.label(waitsFor)} is deployed`;
+  return { changes: [], waitsFor, text };
+}
+
+async function planLayer(deployment: Deployment, existing: Existing, layer: Layer, declared: Stack): Promise<Planned> {
+  const { options } = deployment;
+  const waitsFor = await missingBelow(deployment, existing, layer);
+  if (waitsFor && options.layer) throw tooEarly(deployment, layer, waitsFor);
+  if (waitsFor) return notYet(deployment, layer, waitsFor);
+  if (layer === "infra-access" && (await lackingRights(deployment)).length > 0) {
+    const { missing, leftOver } = await compareGrants(deployment, declared);
+    const changes = [...missing.map(({ address }) => ({ address, action: "create" })), ...leftOver.map(revocationOf)];
+    return { changes, text: listChanges(declared.name, changes) };
+  }
+
+  const stack = await withCurrentState(options.projectDirectory, declared);
+  const { changes, worthApplying } = await propose(deployment, layer, stack, {});
+  const detail = worthApplying && !options.json ? `${await stack.show()}\n\n` : "";
+  return { changes, text: detail + listChanges(stack.name, changes) };
+}

@@ -1,0 +1,128 @@
+import { createInterface } from "node:readline";
+import logUpdate from "log-update";
+import { formatDuration } from "../../duration";
+
+const REDRAW_MS = 200;
+const HEARTBEAT_MS = 30_000;
+
+/** Something that is under way. */
+export interface Activity {
+  /** Its latest word on how it is going. */
+  note?: string;
+  /** Returns the seconds that it took. */
+  end(): number;
+}
+
+interface Entry extends Activity {
+  readonly title: string;
+  readonly since: number;
+}
+
+/** Lines with the time elapsed. A terminal also shows what is under way, redrawn; a log gets a heartbeat. */
+export class Progress {
+  readonly redraws: boolean;
+  private readonly started = Date.now();
+  private readonly entries = new Set<Entry>();
+  private readonly view?: logUpdate.LogUpdate;
+  private readonly timer: NodeJS.Timeout;
+  private lastLine = Date.now();
+  /** Lines that arrive while a question is open. */
+  private held?: string[];
+  private questions: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly stream: NodeJS.WriteStream = process.stderr) {
+    this.redraws = stream.isTTY && process.env.TERM !== "dumb";
+    // Hiding the cursor would leave it hidden after a kill.
+    if (this.redraws) this.view = logUpdate.create(stream, { showCursor: true });
+    this.timer = setInterval(() => (this.view ? this.redraw() : this.heartbeat()), REDRAW_MS).unref();
+  }
+
+  /** An event, stamped with the time since the run began. */
+  line(text: string): void {
+    this.print(`${formatDuration((Date.now() - this.started) / 1000).padStart(7)}  ${text}`);
+  }
+
+  /** Text as it is. */
+  print(text: string): void {
+    if (this.held) return void this.held.push(text);
+    this.view?.clear();
+    this.stream.write(`${text}\n`);
+    this.lastLine = Date.now();
+  }
+
+  /** Makes room for something that writes to the same stream by itself. */
+  aside<Result>(write: () => Result): Result {
+    this.view?.clear();
+    return write();
+  }
+
+  begin(title: string): Activity {
+    const entry: Entry = {
+      title,
+      since: Date.now(),
+      end: () => {
+        this.entries.delete(entry);
+        return (Date.now() - entry.since) / 1000;
+      },
+    };
+    this.entries.add(entry);
+    return entry;
+  }
+
+  /** Shows the text and asks. Environments that run together take turns, and nothing scrolls a question away. */
+  confirm(text: string, question: string, signal: AbortSignal): Promise<boolean> {
+    const answer = this.questions.then(async () => {
+      if (signal.aborted) return false;
+      this.print(text);
+      const held: string[] = (this.held = []);
+      this.stream.write(`${question} [y/N] `);
+      const reply = await readLine(signal);
+      this.held = undefined;
+      if (reply === undefined) this.print("");
+      held.forEach((line) => this.print(line));
+      return /^y(es)?$/i.test(reply?.trim() ?? "");
+    });
+    this.questions = answer;
+    return answer;
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.view?.clear();
+  }
+
+  private redraw(): void {
+    if (this.held) return;
+    const room = Math.max((this.stream.rows || 24) - 4, 1);
+    // A wait's note names its subject, and needs the width for its cause.
+    const lines = [...this.entries].map(
+      (entry) => `      …  ${entry.note ? `${elapsedOf(entry)}  ${entry.note}` : describe(entry)}`,
+    );
+    const shown = lines.length > room ? [...lines.slice(0, room), `         and ${lines.length - room} more`] : lines;
+    this.view?.(shown.map((line) => line.slice(0, (this.stream.columns || 80) - 1)).join("\n"));
+  }
+
+  private heartbeat(): void {
+    if (this.entries.size === 0 || Date.now() - this.lastLine < HEARTBEAT_MS || this.held) return;
+    const entries = [...this.entries];
+    const more = entries.length > 5 ? `; and ${entries.length - 5} more` : "";
+    this.line(`still under way: ${entries.slice(0, 5).map(describe).join("; ")}${more}`);
+  }
+}
+
+function elapsedOf({ since }: Entry): string {
+  return formatDuration(Math.floor((Date.now() - since) / 1000));
+}
+
+function describe(entry: Entry): string {
+  return `${entry.title} (${elapsedOf(entry)})`;
+}
+
+/** Undefined after Ctrl-C or Ctrl-D. The terminal keeps its own line editing, so Ctrl-C stays a signal. */
+function readLine(signal: AbortSignal): Promise<string | undefined> {
+  if (process.stdin.readableEnded) return Promise.resolve(undefined);
+  const reader = createInterface({ input: process.stdin, terminal: false, signal });
+  return new Promise<string | undefined>((resolve) =>
+    reader.once("line", resolve).once("close", () => resolve(undefined)),
+  ).finally(() => reader.close());
+}

@@ -1,0 +1,81 @@
+import type { Change, Outlook } from "../../clients/terraform/events";
+import type { PlanRequest, Stack } from "../../clients/terraform/stack";
+import type { StateResource } from "../../clients/terraform/state";
+import { type Drift, findDrift } from "../../inventory/drift/drift";
+import type { LiveGrant } from "../../inventory/grants/left-over";
+import type { Layer } from "../../model/layers";
+import { outsidePlan, rememberIdentities, revocationOf, unrecordedGrants } from "./access/revoke";
+import type { Deployment } from "./deployment";
+import { refuseStrangers } from "./recovery/adopt";
+import { confirmVanished } from "./recovery/helm";
+
+interface Proposal {
+  /** Terraform's changes, and the repairs that it cannot make. */
+  readonly changes: readonly Change[];
+  /** False when applying the saved plan would change neither the world nor the state. */
+  readonly worthApplying: boolean;
+  /** Puts back Kubernetes objects that were changed by hand, and returns what it could not. */
+  readonly repair?: () => Promise<string[]>;
+  /** Grants that the environment made, and that neither its stack nor its state has. Delete them after the apply. */
+  readonly leftOver: readonly LiveGrant[];
+}
+
+/** What has left the stack is not compared, so that no repair brings it back. */
+export function driftOf(
+  { environment }: Deployment,
+  stack: Stack,
+  resources: readonly StateResource[],
+): Promise<Drift> {
+  return findDrift(
+    environment,
+    resources.filter(({ address }) => stack.block(address)),
+  );
+}
+
+/** Plans a layer, together with the drift that Terraform cannot see. */
+export function propose(deployment: Deployment, layer: Layer, stack: Stack, request: PlanRequest): Promise<Proposal> {
+  return deployment.step(layer, "plan", async (details) => {
+    const resources = await stack.resources();
+    if (layer === "infra") rememberIdentities(deployment, resources);
+    const plan = (replace?: readonly string[]): Promise<Outlook> =>
+      deployment.journal ? stack.plan({ ...request, replace }) : stack.preview({ ...request, replace });
+
+    // Drift is rare, so the plan does not wait to hear of it, and is made again if there is any.
+    const first = plan();
+    const [drift, hopeful, unrecorded] = await Promise.all([
+      request.destroy ? undefined : driftOf(deployment, stack, resources),
+      first.catch(() => undefined),
+      layer === "infra-access" && !request.destroy ? unrecordedGrants(deployment, resources) : [],
+      // Terraform holds the state's lock, so it is waited for even if ARM fails first.
+    ]).finally(() => first.catch(() => undefined));
+    const { findings = [], replace = [], unchecked = [] } = drift ?? {};
+    // One cause, such as a refusal, is usually behind them all.
+    const others = unchecked.length > 1 ? ` (and ${unchecked.length - 1} more, which \`drydock status\` lists)` : "";
+    if (unchecked[0]) deployment.say(layer, `! not checked for drift: ${unchecked[0]}${others}`);
+    const remade = (address: string): boolean | undefined =>
+      hopeful?.changes.some((change) => change.address === address && /^(create|replace)$/.test(change.action));
+    const { changes, vanished } = await (replace.every(remade) ? first : plan(replace));
+
+    await confirmVanished(
+      deployment,
+      stack,
+      resources.filter(({ address }) => vanished.includes(address)),
+    );
+    if (request.imports?.size) refuseStrangers(stack.name, request.imports, await stack.plannedResources());
+
+    const leftOver = await outsidePlan(stack, unrecorded);
+    details.changes = [...withDrift(changes, findings), ...leftOver.map(revocationOf)];
+    const upgrading = changes.filter(({ action }) => action === "update").map(({ address }) => address);
+    const repair = drift && findings.length > 0 ? () => drift.repair(upgrading) : undefined;
+    return { changes: details.changes, worthApplying: changes.length + vanished.length > 0, repair, leftOver };
+  });
+}
+
+function withDrift(changes: readonly Change[], findings: Drift["findings"]): Change[] {
+  const byAddress = new Map(changes.map((change) => [change.address, change]));
+  for (const { address, summary } of findings) {
+    const { action = "repair", drift } = byAddress.get(address) ?? {};
+    byAddress.set(address, { address, action, drift: drift ? `${drift}; ${summary}` : summary });
+  }
+  return [...byAddress.values()];
+}

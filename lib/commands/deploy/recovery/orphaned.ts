@@ -1,0 +1,67 @@
+import type { Stack } from "../../../clients/terraform/stack";
+import type { StateResource } from "../../../clients/terraform/state";
+import { type Existing, issuerOf } from "../../../inventory/existing/existing";
+import { groupIdOf } from "../../../inventory/existing/owner";
+import type { Layer } from "../../../model/layers";
+import { clusterId } from "../../../model/names";
+import type { Deployment } from "../deployment";
+import { Recovery } from "./retry";
+
+/** What ARM has today. */
+export interface Survivors {
+  /** The cluster's OIDC issuer, which a cluster made anew under the same name does not share. */
+  readonly issuer?: string;
+  /** The widest of the cluster and its group that no longer exists. */
+  readonly lostScope?: string;
+  /** The cluster exists, but has no control plane to remove anything from. */
+  readonly unreachable?: boolean;
+}
+
+export function survivorsIn({ environment, noControlPlane }: Deployment, existing: Existing): Survivors {
+  if (!existing.cluster) return { lostScope: existing.group ? clusterId(environment) : groupIdOf(environment) };
+  return noControlPlane ? { unreachable: true } : { issuer: issuerOf(existing) };
+}
+
+function serverOf({ attributes }: StateResource): unknown {
+  return (attributes.input as { server?: unknown } | null | undefined)?.server;
+}
+
+function clusterOf({ attributes }: StateResource): unknown {
+  return (attributes.triggers_replace as { cluster?: unknown } | null | undefined)?.cluster;
+}
+
+/** The resources that went with a cluster that was deleted by hand. Terraform would wait for it to answer. */
+export function orphanedResources(
+  resources: readonly StateResource[],
+  { issuer, lostScope, unreachable }: Survivors,
+): StateResource[] {
+  const waits = resources.filter((resource) => serverOf(resource) && clusterOf(resource));
+  const current = waits.find((wait) => clusterOf(wait) === issuer);
+  const wholeCluster = unreachable || lostScope !== undefined || (issuer !== undefined && waits.length > 0 && !current);
+  return resources.filter((resource) => {
+    const server = serverOf(resource);
+    if (server) return wholeCluster || (current !== undefined && server !== serverOf(current));
+    if (/^(helm|kubernetes)_/.test(resource.type)) return wholeCluster;
+    return (
+      lostScope !== undefined && String(resource.attributes.id).toLowerCase().startsWith(`${lostScope.toLowerCase()}/`)
+    );
+  });
+}
+
+/** Asks, then takes the resources out of the state. */
+export async function forget(
+  deployment: Deployment,
+  layer: Layer,
+  stack: Stack,
+  orphans: readonly StateResource[],
+): Promise<void> {
+  const addresses = orphans.map(({ address }) => address);
+  const fate = deployment.noControlPlane
+    ? "they go with the cluster"
+    : "they went with a cluster that no longer exists";
+  const heading = `${stack.name}: ${addresses.length} to forget, as ${fate}`;
+  await deployment.approve([heading, ...addresses.map((address) => `  - ${address}`)].join("\n"), "Forget them?");
+  await new Recovery(deployment, layer, stack).attempt(() =>
+    deployment.step(layer, "forget", () => stack.run("state", "rm", ...addresses)),
+  );
+}

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isTransient } from "../../../clients/kube/errors";
+import { type Problem, TerraformError } from "../../../clients/terraform/failure";
+import type { Stack } from "../../../clients/terraform/stack";
+import { transientCause } from "../../../clients/terraform/transient";
+import { formatDuration } from "../../../duration";
+import type { Layer } from "../../../model/layers";
+import type { Deployment } from "../deployment";
+import { existingId } from "./adopt";
+import { clearUnfinished, HELM_STUCK } from "./helm";
+import { LOCKED, releaseLock } from "./lock";
+
+const LONGEST_PAUSE_SECONDS = 30;
+
+/** Repeats work on a stack for as long as each of its errors can be mended or outwaited. */
+export class Recovery {
+  /** Objects that exist but are not in the state, for the next plan to adopt. */
+  readonly imports = new Map<string, string>();
+  private readonly firstSeen = new Map<string, number>();
+  private pauses = 0;
+
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly layer: Layer,
+    private readonly stack: Stack,
+  ) {}
+
+  async attempt<Result>(work: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof TerraformError)) throw error;
+        const left: Problem[] = [];
+        for (const problem of error.problems) {
+          try {
+            if (!(await this.mend(problem))) left.push(problem);
+          } catch (cause) {
+            // The outage that left a release unfinished may not be over.
+            if (!isTransient(cause)) throw cause;
+            left.push({ ...problem, message: (cause as Error).message });
+          }
+        }
+        const causes = left.map((problem) => this.worthWaiting(problem));
+        if (causes.includes(undefined)) throw new TerraformError(error.operation, left);
+        if (causes.length > 0) await this.pause([...new Set(causes)].join("; "));
+      }
+    }
+  }
+
+  /** Each remedy works once for each subject, so that the attempts come to an end. */
+  private async mend({ address, message, waitExitCode }: Problem): Promise<boolean> {
+    const { deployment, layer, stack } = this;
+    if (waitExitCode !== undefined) return false;
+    if (LOCKED.test(message)) {
+      await releaseLock(deployment, layer, stack, message);
+      return true;
+    }
+    const id = existingId(message);
+    if (address && id && !this.imports.has(address)) {
+      this.imports.set(address, id);
+      deployment.say(layer, `! ${address} exists but is not in the state; planning to adopt it`);
+      return true;
+    }
+    if (address && HELM_STUCK.test(message) && (await clearUnfinished(deployment, stack, address))) {
+      deployment.say(layer, `! cleared the unfinished Helm revision of ${address}`);
+      return true;
+    }
+    return false;
+  }
+
+  private worthWaiting({ message, waitExitCode }: Problem): string | undefined {
+    // A wait has had its own deadline.
+    if (waitExitCode !== undefined) return undefined;
+    const transient = transientCause(message, this.deployment.environment.gate);
+    if (!transient) return undefined;
+    const since = this.firstSeen.get(transient.cause) ?? Date.now();
+    this.firstSeen.set(transient.cause, since);
+    return Date.now() - since < transient.patience * 1000 ? transient.cause : undefined;
+  }
+
+  private pause(cause: string): Promise<void> {
+    const { deployment, layer } = this;
+    const seconds = Math.min(2 ** this.pauses++, LONGEST_PAUSE_SECONDS);
+    deployment.say(layer, `! ${cause}; trying again in ${formatDuration(seconds)}`);
+    return deployment.step(layer, "pause", () => sleep(seconds * 1000, undefined, { signal: deployment.signal }));
+  }
+}

@@ -1,0 +1,86 @@
+import { relative } from "node:path";
+import pLimit from "p-limit";
+import { Interrupted } from "../../clients/terraform/process";
+import { loadEnvironments, warningsOf } from "../../config/load";
+import { formatDuration } from "../../duration";
+import { ExitCode, reportError } from "../../errors";
+import { AS_DEPLOYED_VARIABLE } from "../../workspace";
+import { workingFolder } from "../workdir/folder";
+import { Journal } from "../workdir/journal";
+import { Deployment, outcomeOf, type RunOptions } from "./deployment";
+import { down } from "./down";
+import { plan, type PlanRow } from "./plan";
+import { Progress } from "./progress";
+import { refuseLocalStateInCi, refuseRun, type Verb } from "./refusals";
+import { type EnvironmentReport, overallExitCode, saveReport, summaryTable } from "./report";
+import { interruptibly, open, passOn } from "./start";
+import { up } from "./up";
+
+/** The whole of `plan`, `up` or `down`: every environment, the report, and the exit code. */
+export async function run(verb: Verb, names: readonly string[], flags: RunOptions): Promise<ExitCode> {
+  const options = { ...flags, deleteData: [...new Set(flags.deleteData)] };
+  const { projectDirectory, json } = options;
+  if (verb === "down") process.env[AS_DEPLOYED_VARIABLE] = "1";
+  const environments = loadEnvironments(names, projectDirectory);
+  refuseRun(verb, environments, options);
+  if (verb !== "down") for (const warning of warningsOf(names, projectDirectory)) console.error(warning);
+  passOn(options);
+
+  const started = new Date();
+  const progress = new Progress();
+  const plans = new Map(environments.map(({ name }) => [name, [] as { row: PlanRow; text: string }[]]));
+  const work = async (deployment: Deployment): Promise<void> => {
+    if (verb !== "plan") return change(deployment, { up, down }[verb]);
+    await plan(deployment, await open(deployment), (row, text) => plans.get(row.environment)?.push({ row, text }));
+  };
+  const limit = pLimit(options.parallel);
+  const reports = await interruptibly(progress, (signal) =>
+    Promise.all(environments.map((each) => limit(reportOn, new Deployment(each, options, progress, signal), work))),
+  );
+
+  const exitCode = overallExitCode(reports.map((report) => report.exitCode));
+  const report = { command: verb, ...timeSince(started), exitCode, environments: reports };
+  const planned = [...plans.values()].flat();
+  if (json) console.log(JSON.stringify(verb === "plan" ? planned.map(({ row }) => row) : report, null, 2));
+  else for (const { text } of planned) console.log(text);
+  if (reports.length > 1) console.error(summaryTable(reports));
+  const file = relative(projectDirectory, saveReport(projectDirectory, report));
+  console.error(`${verb} took ${formatDuration(report.seconds)}; its report is ${file}`);
+  return exitCode;
+}
+
+function timeSince(start: Date): { startedAt: string; seconds: number } {
+  return { startedAt: start.toISOString(), seconds: (Date.now() - start.getTime()) / 1000 };
+}
+
+async function change(deployment: Deployment, work: typeof up): Promise<void> {
+  const { environment, options, signal } = deployment;
+  const journal = (deployment.journal = new Journal(workingFolder(options.projectDirectory, environment.name)));
+  try {
+    const onWait = (): void => deployment.say(undefined, "waiting for the Terraform of a killed run to save its state");
+    await journal.claim(environment.name, onWait, signal);
+    const stacks = await open(deployment);
+    refuseLocalStateInCi(deployment, stacks);
+    await work(deployment, stacks);
+  } finally {
+    journal.close();
+  }
+}
+
+/** One environment's failure is reported, and never stops another. */
+async function reportOn(
+  deployment: Deployment,
+  work: (deployment: Deployment) => Promise<void>,
+): Promise<EnvironmentReport> {
+  const { environment, progress, signal, steps, findings } = deployment;
+  const started = new Date();
+  const result = await work(deployment).then(
+    () => ({ outcome: "done" as const, exitCode: ExitCode.done }),
+    (cause: unknown) => {
+      const error = signal.aborted ? new Interrupted() : cause;
+      const exitCode = progress.aside(() => reportError(error));
+      return { outcome: outcomeOf(error), exitCode, error: error instanceof Error ? error.message : String(error) };
+    },
+  );
+  return { environment: environment.name, ...timeSince(started), ...result, ...findings, steps };
+}

@@ -1,0 +1,22 @@
+import { spawnSync } from "node:child_process";
+import { promptsAPerson } from "../../clients/kube/kubelogin";
+import type { Stack } from "../../clients/terraform/stack";
+import { DrydockError } from "../../errors";
+import { execOf } from "./cluster";
+import type { Deployment } from "./deployment";
+
+/** Terraform hides kubelogin's prompt. So a person signs in first, and every later call finds that in kubelogin's cache. */
+export function signInInPerson({ progress }: Deployment, software: Stack): void {
+  const exec = execOf(software);
+  if (!exec?.args.some(promptsAPerson)) return;
+  const { status, error } = progress.aside(() =>
+    spawnSync(exec.command, [...exec.args, "--timeout", "5m"], {
+      env: { ...process.env, ...exec.env },
+      stdio: ["ignore", "ignore", "inherit"],
+    }),
+  );
+  if (status === 0) return;
+  throw new DrydockError(`${exec.command} did not sign in to the cluster${error ? `: ${error.message}` : ""}`, [
+    "next: check that it is installed and answer its prompt, or choose another mode with --login",
+  ]);
+}

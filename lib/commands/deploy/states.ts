@@ -1,0 +1,53 @@
+import { TerraformError } from "../../clients/terraform/failure";
+import type { Stack } from "../../clients/terraform/stack";
+import type { State } from "../../clients/terraform/state";
+import type { Existing, Recorded } from "../../inventory/existing/existing";
+import { type Layer, LAYERS } from "../../model/layers";
+import type { Stacks } from "../workdir/folder";
+import { lackingRights } from "./access/hand-over";
+import type { Deployment } from "./deployment";
+import { currentState } from "./migrate";
+
+/** infra makes the group, and the layers above it look up the cluster in it. */
+const ANCHORS = ["azurerm_resource_group.group", "azurerm_kubernetes_cluster.cluster"];
+
+export function recordedIn({ resources, lookups }: State): Recorded {
+  const anchor = resources.length > 0 && [...resources, ...lookups].find(({ address }) => ANCHORS.includes(address));
+  if (!anchor) return { resources };
+  const { id, oidc_issuer_url: issuer } = anchor.attributes;
+  return {
+    resources,
+    group: String(id).split("/providers/")[0],
+    issuer: typeof issuer === "string" ? issuer : undefined,
+  };
+}
+
+async function readRemote(deployment: Deployment, layer: Layer, stack: Stack): Promise<State | undefined> {
+  const { layer: only } = deployment.options;
+  if (layer === "infra-access" && (!only || (await lackingRights(deployment)).length > 0)) return undefined;
+  try {
+    return await currentState(deployment, layer, stack);
+  } catch (error) {
+    // Those who deploy infra-access need not be able to read the software layer's state.
+    const refused = error instanceof TerraformError && /Authorization(PermissionMismatch|Failure)/.test(error.message);
+    if (!refused || only !== "infra-access" || layer === only) throw error;
+    deployment.say(layer, "! cannot tell whether it remains, as the caller may not read its state");
+    return undefined;
+  }
+}
+
+/** Every local state, and of the remote ones, which take time and rights, only those that are needed. */
+export async function readStates(
+  deployment: Deployment,
+  stacks: Stacks,
+  needed: readonly Layer[],
+): Promise<Existing["states"]> {
+  const states = LAYERS.map(async (layer) => {
+    const stack = stacks[layer];
+    const state = stack.stateFile
+      ? await stack.state()
+      : needed.includes(layer) && (await readRemote(deployment, layer, stack));
+    return state ? [[layer, recordedIn(state)] as const] : [];
+  });
+  return Object.fromEntries((await Promise.all(states)).flat());
+}

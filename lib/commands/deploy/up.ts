@@ -1,0 +1,92 @@
+import type { Stack } from "../../clients/terraform/stack";
+import { UserError } from "../../errors";
+import { noteBackups } from "../../inventory/data/catalogue";
+import type { Existing } from "../../inventory/existing/existing";
+import type { Stacks } from "../workdir/folder";
+import { upAccess } from "./access/layer";
+import { backUpSources } from "./backup";
+import { converge } from "./converge";
+import { beforeUp, droppedDatabases, droppedSources } from "./data/before-up";
+import { wantedDatabases } from "./data/databases";
+import { prepareDeletion } from "./data/deletion";
+import type { Deployment } from "./deployment";
+import { look, lookAgain } from "./look";
+import { migrateState } from "./migrate";
+import { missingBelow, tooEarly } from "./order";
+import { checkNewCluster } from "./preflight";
+
+export async function up(deployment: Deployment, stacks: Stacks): Promise<void> {
+  const { layers, options } = deployment;
+  const { layer: only } = options;
+  // infra deletes the identity of a database that is dropped, so it too must know of them.
+  const existing = await look(deployment, stacks, only === "infra" ? ["infra", "software"] : layers);
+  const below = only && (await deployment.step(only, "check order", () => missingBelow(deployment, existing, only)));
+  if (only && below) throw tooEarly(deployment, only, below);
+  const deleteData = only === "infra-access" ? undefined : await guardData(deployment, stacks.software, existing);
+  if (layers.includes("infra")) await deployment.step("infra", "check region", () => checkNewCluster(deployment));
+
+  await noteBackups(deployment, existing);
+  const sources = deleteData ? droppedSources(existing, deployment.environment, wantedDatabases(stacks.software)) : [];
+  await backUpSources(deployment, stacks.software, sources);
+  if (layers.includes("infra")) {
+    await migrateState(deployment, "infra", stacks.infra);
+    await converge(deployment, "infra", stacks.infra);
+  }
+  if (layers.includes("infra-access")) await upAccess(deployment, stacks["infra-access"]);
+  if (!layers.includes("software")) return;
+  try {
+    await migrateState(deployment, "software", stacks.software);
+    await converge(deployment, "software", stacks.software);
+    await deleteData?.();
+  } finally {
+    // A database may have been backed up before an app failed.
+    await noteData(deployment, stacks.software, existing);
+  }
+}
+
+/** Refuses what would lose or spoil data, before any layer is changed. What it returns deletes what was named. */
+async function guardData(
+  deployment: Deployment,
+  software: Stack,
+  existing: Existing,
+): Promise<(() => Promise<void>) | undefined> {
+  const { environment, layers, options } = deployment;
+  const { layer, deleteData: names = [] } = options;
+  const wanted = wantedDatabases(software);
+  // One that went with its cluster may be named too, for its backups.
+  const databases = [...existing.databases, ...existing.remembered];
+  const known = droppedDatabases({ databases }, wanted).map(({ metadata }) => metadata.name);
+  const deletes = names.length > 0 && layers.includes("software");
+  const idle = deletes ? undefined : names.find((name) => !known.includes(name));
+  if (idle) {
+    throw new UserError(`--delete-data ${idle} means nothing to ${deployment.label(layer)}`, [
+      "next: leave out --layer, or use --layer software",
+    ]);
+  }
+  const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: names, layers });
+  if (refusal) throw refusal;
+  for (const warning of warnings) deployment.say(undefined, `! ${warning}`);
+  if (!deletes) return undefined;
+  const spareOf = (name: string): string | undefined =>
+    wanted.find(({ metadata }) => metadata.name === name)?.metadata.namespace;
+  return prepareDeletion(deployment, software, existing, {
+    databases: names.map((name) => ({ name, spare: spareOf(name) })),
+    known,
+    inCluster: existing.cluster !== undefined,
+  });
+}
+
+/** After an apply: puts new backups on record, and tells of the disks that it left. It never fails the run. */
+async function noteData(deployment: Deployment, software: Stack, before: Existing): Promise<void> {
+  const applied = deployment.steps.some(({ layer, step }) => layer === "software" && step === "apply");
+  if (!applied || deployment.signal.aborted || wantedDatabases(software).length === 0) return;
+  try {
+    const existing = await lookAgain(deployment, software, before);
+    await noteBackups(deployment, existing);
+    for (const { claim, detail, next } of existing.spareDisks) {
+      deployment.say("software", `! ${claim}: ${detail}; ${next}`);
+    }
+  } catch (error) {
+    deployment.say("software", `! its backups and disks were not looked at again: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,62 @@
+import pLimit from "p-limit";
+import { refusePlaceholders, targetsAzure } from "../../clients/azure/cloud";
+import { environmentNames, loadEnvironment, loadEnvironments } from "../../config/load";
+import { ExitCode } from "../../errors";
+import type { Environment } from "../../model/environment";
+import { type Layer, LAYERS } from "../../model/layers";
+import { checkAzure, notChecked } from "./azure";
+import { check, type Check, ok } from "./check";
+import { checkTools } from "./tools";
+
+export interface DoctorOptions {
+  readonly projectDirectory: string;
+  readonly layer?: Layer;
+  readonly json?: boolean;
+}
+
+const MARKS = { ok: "✓", warn: "!", fail: "✗" };
+const AT_ONCE = 4;
+
+/** Runs every check that can run, and prints them all. */
+export async function doctor(
+  names: readonly string[],
+  { projectDirectory, layer, json }: DoctorOptions,
+): Promise<ExitCode> {
+  const known = environmentNames(projectDirectory);
+  const unknown = names.filter((name) => !known.includes(name));
+  // A mistyped name is a mistake on the command line, not a finding, and the loader has the words for it.
+  if (unknown.length > 0) loadEnvironments(unknown, projectDirectory);
+
+  const layers = layer ? [layer] : LAYERS;
+  const environments: Environment[] = [];
+  const limit = pLimit(AT_ONCE);
+  const examine = async (name: string): Promise<Check[]> => {
+    let environment: Environment | undefined;
+    const file = await check("file", () => {
+      environments.push((environment = loadEnvironment(name, projectDirectory)));
+      refusePlaceholders(environment);
+      return ok("valid");
+    });
+    const rest =
+      environment && file.status === "ok" ? await checkAzure(environment, layers) : [notChecked("Azure", "file")];
+    return [file, ...rest].map((one) => ({ environment: name, ...one }));
+  };
+  const examined = await Promise.all(
+    [...new Set(names.length > 0 ? names : known)].map((name) => limit(examine, name)),
+  );
+  const none =
+    known.length > 0 ? [] : [await check("environments", () => ok(`${loadEnvironments([], projectDirectory).length}`))];
+
+  // A cloud on this machine has no Azure CLI session behind it.
+  const modes = environments.map(({ login }) => (targetsAzure() ? process.env.AAD_LOGIN_METHOD || login : "spn"));
+  const checks = [...(await checkTools(layers.includes("software") ? modes : [])), ...none, ...examined.flat()];
+  const failed = checks.filter(({ status }) => status === "fail").length;
+  console.log(json ? JSON.stringify({ healthy: failed === 0, checks }, null, 2) : checks.map(linesOf).join("\n"));
+  console.error(failed > 0 ? `${failed} of ${checks.length} checks failed` : `none of ${checks.length} checks failed`);
+  return failed > 0 ? ExitCode.failed : ExitCode.done;
+}
+
+function linesOf({ status, environment, name, found, fix = [] }: Check): string {
+  const head = `${MARKS[status]} ${environment ? `${environment}: ` : ""}${name}: ${found}`;
+  return [...head.split("\n"), ...fix.map((step) => `next: ${step}`)].join("\n    ");
+}

@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Block, blocksOf, isPrivileged, type StackJson } from "../../inventory/stack-json";
+import type { StackChange } from "./changes";
+import { code } from "./markdown";
+import { watchedChanges } from "./watched";
+
+export interface ResourceChange {
+  readonly address: string;
+  readonly action: "added" | "changed" | "removed";
+  readonly before?: Block;
+  readonly after?: Block;
+}
+
+export function resourceChanges({ before = {}, after = {} }: StackChange): ResourceChange[] {
+  const byAddress = (stack: StackJson): Map<string, Block> => new Map(blocksOf(stack).map((b) => [b.address, b]));
+  const [old, now] = [byAddress(before), byAddress(after)];
+  return [...new Set([...old.keys(), ...now.keys()])]
+    .sort()
+    .map((address): ResourceChange => {
+      const action = old.has(address) ? (now.has(address) ? "changed" : "removed") : "added";
+      return { address, action, before: old.get(address), after: now.get(address) };
+    })
+    .filter((change) => !isDeepStrictEqual(change.before?.body, change.after?.body));
+}
+
+function describePrivilege({ address, body }: Block): string {
+  if (body.role_definition_name) {
+    const { role_definition_name: role, principal_type: type, principal_id: principal, scope } = body;
+    return `${code(`${role}`)} for ${code(`${type ?? ""} ${principal}`.trim())} on ${code(`${scope}`)}`;
+  }
+  if (body.exemption_category) {
+    const rules = code(`${body.policy_definition_reference_ids ?? "every rule"}`);
+    return `exemption of the whole cluster from ${rules}, until ${code(`${body.expires_on ?? "it is removed"}`)}`;
+  }
+  const excluded = /"excludedNamespaces":(\[.*?\])/.exec(`${body.template_content}`)?.[1];
+  return excluded ? `namespaces outside Safeguards and Pod Security: ${code(excluded)}` : code(address);
+}
+
+function privilege({ action, before, after }: ResourceChange): string[] {
+  const [was, is] = [before, after].map((block) => block && isPrivileged(block) && describePrivilege(block));
+  if (!was && (!is || is.endsWith(code("[]")))) return [];
+  return [`**Privilege** ${action}: ${was && is && was !== is ? `${is} (was: ${was})` : is || was}`];
+}
+
+function immutable({ address, before, after }: ResourceChange): string[] {
+  if (!address.endsWith("_immutable") || !before || !after) return [];
+  const [was, is] = [before.body.input, after.body.input] as Record<string, string>[];
+  return Object.entries(was ?? {})
+    .filter(([setting, value]) => is?.[setting] !== value)
+    .map(([setting, value]) => {
+      const change = `${code(setting)} from ${code(value)} to ${code(`${is?.[setting]}`)}`;
+      return `**Immutable cluster setting**: ${change}. A deployed cluster refuses this`;
+    });
+}
+
+function protection({ address, before, after }: ResourceChange): string[] {
+  const isProtected = (block?: Block): boolean =>
+    JSON.stringify(block?.body.lifecycle ?? {}).includes('"prevent_destroy":true');
+  return isProtected(before) && !isProtected(after) ? [`**Data loss** is no longer refused for ${code(address)}`] : [];
+}
+
+/** What a reviewer must not miss in one stack's change, in Markdown. */
+export function callOuts(change: StackChange): string[] {
+  const resources = resourceChanges(change);
+  return [
+    ...(change.wasBroken ? ["**Not compared**: it does not synthesize at the base, so removals do not show here"] : []),
+    ...watchedChanges(change),
+    ...[protection, immutable, privilege].flatMap((find) => resources.flatMap(find)),
+  ];
+}

@@ -1,0 +1,77 @@
+import { structuredPatch } from "diff";
+import { stringify } from "yaml";
+import type { Block } from "../../inventory/stack-json";
+import { callOuts, type ResourceChange, resourceChanges } from "./call-outs";
+import type { StackChange } from "./changes";
+import { code, fenced } from "./markdown";
+
+const MOST_LINES = 150;
+/** GitHub drops a job summary of more than 1 MiB. */
+const MOST_CHARACTERS = 800_000;
+
+/** Opens the JSON that templates and Helm values are packed in, and undoes Terraform's escapes. */
+function unpack(_key: unknown, value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  try {
+    if (value.startsWith('{"')) return JSON.parse(value);
+  } catch {
+    // Text that only looks like JSON is shown as it is.
+  }
+  return value.replace(/([$%])\1\{/g, "$1{");
+}
+
+function readable(value: unknown): string {
+  return value === undefined ? "" : stringify(value, unpack, { lineWidth: 0, aliasDuplicateObjects: false });
+}
+
+function difference(before: unknown, after: unknown): string {
+  const { hunks } = structuredPatch("", "", readable(before), readable(after), "", "", { context: 4 });
+  const lines = hunks.flatMap((hunk, index) => (index > 0 ? ["@@", ...hunk.lines] : hunk.lines));
+  const cut = lines.length > MOST_LINES ? [`@@ ${lines.length - MOST_LINES} more lines`] : [];
+  return lines.length > 0 ? fenced("diff", [...lines.slice(0, MOST_LINES), ...cut].join("\n")) : "";
+}
+
+/** A wait or a revision marker repeats the resource beside it. The gate stands alone. */
+function saysSomething({ address }: ResourceChange): boolean {
+  return !/^terraform_data\..*_(preflight|healthy|revision|immutable)$/.test(address);
+}
+
+function details(change: StackChange, resources: readonly ResourceChange[]): string[] {
+  const body = (block?: Block): unknown => block?.body;
+  const settings = (stack?: object): unknown => stack && { ...stack, resource: undefined, data: undefined };
+  const parts = [
+    ...resources
+      .filter((resource) => resource.after && saysSomething(resource))
+      .map(({ address, before, after }) => [code(address), difference(body(before), body(after))]),
+    ["Providers, state and outputs", difference(settings(change.before), settings(change.after))],
+  ].filter(([, text]) => text);
+  return parts.length > 0
+    ? ["<details><summary>Differences</summary>", ...(parts.flat() as string[]), "</details>"]
+    : [];
+}
+
+function section(change: StackChange, withDetails: boolean): string[] {
+  const heading = `### ${code(change.stack)}`;
+  if (!change.after)
+    return [heading, "Its environment file is gone. Nothing is destroyed until `drydock down` is run with that file."];
+  const resources = resourceChanges(change);
+  const lists = (["added", "changed", "removed"] as const).flatMap((action) => {
+    const addresses = resources.filter((each) => each.action === action).map(({ address }) => code(address));
+    return addresses.length > 0 ? `- ${addresses.length} ${action}: ${addresses.join(", ")}` : [];
+  });
+  return [heading, lists.join("\n"), ...(withDetails ? details(change, resources) : [])];
+}
+
+/** What a change does, in Markdown for its reviewers. It compares synthesized stacks, and is not a plan. */
+export function summarize(ref: string, changes: readonly StackChange[], withDetails = true): string {
+  const count = changes.length === 1 ? "1 stack differs" : `${changes.length || "No"} stacks differ`;
+  const warnings = changes.flatMap((change) => callOuts(change).map((text) => `- ${code(change.stack)}: ${text}`));
+  const text = [
+    `## ${count} from ${code(ref)}`,
+    ...(warnings.length > 0 ? ["### Look closely", warnings.join("\n")] : []),
+    ...changes.flatMap((change) => section(change, withDetails)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+  return withDetails && text.length > MOST_CHARACTERS ? summarize(ref, changes, false) : `${text}\n`;
+}

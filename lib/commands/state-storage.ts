@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ArmClient, ArmError } from "../clients/azure/arm";
+import { refusePlaceholders } from "../clients/azure/cloud";
+import { grantCommand, type RemoteState, stateAccountId, stateRightOf } from "../clients/azure/rights";
+import { DrydockError, UserError } from "../errors";
+import type { Environment } from "../model/environment";
+import { type Layer, LAYERS } from "../model/layers";
+import { resourceGroupId } from "../model/names";
+
+export const STORAGE_API = "2023-05-01";
+export const RESOURCES_API = "2021-04-01";
+const REGISTRATION_POLLS = 150;
+const KEEP_DELETED = { enabled: true, days: 30 };
+
+export interface StateStorage {
+  readonly account: string;
+  /** What this run wrote. Empty when everything was there. */
+  readonly changed: readonly string[];
+  readonly warnings: readonly string[];
+  /** Whoever deploys these layers needs this role. */
+  readonly grants: readonly { layers: readonly Layer[]; role: string; scope: string; command: string }[];
+}
+
+/** Creates what is missing of the storage that `state:` names. Several environments may share it. */
+export async function createStateStorage(
+  environment: Environment,
+  arm = new ArmClient(environment),
+): Promise<StateStorage> {
+  const { state, name } = environment;
+  if (!state) {
+    throw new UserError(`the environment ${name} does not say where its state is to be kept`, [
+      "next: add `state: { resourceGroup: rg-tfstate, storageAccount: NAME }` to its file; NAME must be unique in Azure",
+    ]);
+  }
+  refusePlaceholders(environment);
+  try {
+    return await create(environment, state, arm);
+  } catch (error) {
+    if (!(error instanceof ArmError)) throw error;
+    const next = /^StorageAccount(AlreadyTaken|InAnother|AlreadyExists)/.test(error.code)
+      ? "choose another state.storageAccount, or name the resource group that holds this one"
+      : error.code === "AuthorizationFailed"
+        ? "have someone with Contributor on the subscription run this"
+        : "mend that, then run this again";
+    throw new DrydockError(error.message, [`next: ${next}`]);
+  }
+}
+
+async function create(environment: Environment, state: RemoteState, arm: ArmClient): Promise<StateStorage> {
+  const { location, project, owner } = environment;
+  const tags = { ...environment.tags, project, owner };
+  const changed: string[] = [];
+  const write = async (id: string, version: string, body: object): Promise<void> => {
+    console.error(`► writing ${id}`);
+    await arm.put(id, version, body);
+    changed.push(id);
+  };
+
+  const group = resourceGroupId(state.subscriptionId, state.resourceGroup);
+  if (!(await arm.get(group, RESOURCES_API))) await write(group, RESOURCES_API, { location, tags });
+
+  const account = stateAccountId(state);
+  const existing = (await arm.get(account, STORAGE_API))?.properties;
+  // An interrupted run leaves the account half made. Repeating the request waits for it.
+  const ours = !existing || ["Creating", "ResolvingDNS"].includes(String(existing.provisioningState));
+  if (ours) {
+    await register(arm, `/subscriptions/${state.subscriptionId}/providers/Microsoft.Storage`);
+    const properties = {
+      allowSharedKeyAccess: false,
+      defaultToOAuthAuthentication: true,
+      allowBlobPublicAccess: false,
+      supportsHttpsTrafficOnly: true,
+      minimumTlsVersion: "TLS1_2",
+    };
+    await write(account, STORAGE_API, { location, tags, kind: "StorageV2", sku: { name: "Standard_ZRS" }, properties });
+  }
+
+  const blobs = `${account}/blobServices/default`;
+  const service = (await arm.get(blobs, STORAGE_API))?.properties;
+  if (!service?.isVersioningEnabled) {
+    const kept = ["deleteRetentionPolicy", "containerDeleteRetentionPolicy"]
+      .filter((key) => !(service?.[key] as { enabled?: boolean } | undefined)?.enabled)
+      .map((key) => [key, KEEP_DELETED]);
+    await write(blobs, STORAGE_API, {
+      properties: { ...service, ...Object.fromEntries(kept), isVersioningEnabled: true },
+    });
+  }
+
+  const grants = new Map<string, StateStorage["grants"][number]>();
+  for (const layer of LAYERS) {
+    const right = stateRightOf(environment, state, layer);
+    const { role, scope } = right;
+    grants.set(scope, {
+      layers: [...(grants.get(scope)?.layers ?? []), layer],
+      role,
+      scope,
+      command: grantCommand(right),
+    });
+  }
+  for (const container of grants.keys()) {
+    if (!(await arm.get(container, STORAGE_API)))
+      await write(container, STORAGE_API, { properties: { publicAccess: "None" } });
+  }
+
+  // Something else may depend on the keys of an account that was already there.
+  const warnings =
+    ours || existing.allowSharedKeyAccess === false
+      ? []
+      : [`${state.storageAccount} accepts account keys, with which any Contributor can read all state; turn them off`];
+  return { account, changed, warnings, grants: [...grants.values()] };
+}
+
+async function register(arm: ArmClient, provider: string): Promise<void> {
+  for (let polls = 0; polls < REGISTRATION_POLLS; polls++) {
+    const { registrationState } = (await arm.get<{ registrationState?: string }>(provider, RESOURCES_API)) ?? {};
+    if (registrationState === "Registered") return;
+    if (polls > 0) await sleep(2000);
+    else {
+      console.error(`► registering ${provider}`);
+      await arm.post(`${provider}/register`, RESOURCES_API);
+    }
+  }
+  throw new DrydockError("Azure is still registering Microsoft.Storage", ["next: run this again in a few minutes"]);
+}

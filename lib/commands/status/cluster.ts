@@ -1,0 +1,116 @@
+import { KubeClient } from "../../clients/kube/client";
+import { findSpareDisks } from "../../inventory/data/spare-disks";
+import type { Deployed } from "../../inventory/deployed";
+import { survey, type Survey } from "../../inventory/drift/survey";
+import type { Environment } from "../../model/environment";
+import { collection, conditionCheck } from "../../runtime/checks";
+import { type Database, isStopped } from "../../runtime/cnpg";
+import { POOL_LABEL } from "../../runtime/contract";
+import { examine } from "../../runtime/gate/run";
+import { failed, healthy } from "../../runtime/health/verdict";
+import { inspect } from "../../runtime/wait";
+import { inspectBackups } from "./backups";
+import { driftItems, type Item, itemOf, type Section } from "./item";
+
+/** The cluster has had its time to converge, so the gate is asked for its opinion and not to wait. */
+const BRIEFLY = { timeoutSeconds: 10, accessTimeoutSeconds: 1, settleSeconds: 1 };
+const NOT_ASKED = ["unreachable", "azure-rbac", "forbidden", "credentials", "tls"];
+const NOT_DEPLOYED = failed("not deployed", "run `drydock up`");
+const UNFINISHED = failed(
+  "installed, but its last deployment did not finish",
+  "mend what `up` reported, and run it again",
+);
+
+async function gateItems({ target, waits }: Deployed): Promise<Item[]> {
+  const gates = waits.flatMap(({ task }) => (task.kind === "gate" ? [task] : []));
+  if (gates.length === 0) return [itemOf("gate", "policy", NOT_DEPLOYED)];
+  return Promise.all(
+    gates.map(async (settings) => {
+      const { verdict, cause, message, details } = await examine(target, { ...settings, ...BRIEFLY });
+      if (verdict === "pass") return itemOf("gate", "policy", healthy(details.join("; ")));
+      const item = itemOf("gate", "policy", new Error([message, ...details].join("\n")));
+      return NOT_ASKED.includes(cause) ? item : { ...item, state: "unhealthy" };
+    }),
+  );
+}
+
+function healthItems(environment: Environment, { releases }: Deployed, { health }: Survey): Item[] {
+  const items = health
+    .filter(({ task }) => task.kind !== "condition" || task.object.kind !== "Certificate")
+    .map(({ address, task, verdict }) => {
+      if (task.kind === "service") return itemOf("platform", `route to ${task.host}`, verdict);
+      const [, kind, name = address] = /\.(?:(pool|database|app)-)?(.*?)(?:_healthy)?$/.exec(address) ?? [];
+      return itemOf(kind ? (`${kind}s` as Section) : "platform", name, verdict);
+    });
+  const absent = (["pools", "databases", "apps"] as const).flatMap((section) =>
+    Object.keys(environment[section])
+      .filter((name) => !items.some((item) => item.section === section && item.name === name))
+      .map((name) => {
+        // Terraform drops the wait for health before it changes the release, and a failure leaves it out.
+        const installed = releases.some(({ address }) => address === `helm_release.${section.slice(0, -1)}-${name}`);
+        return itemOf(section, name, installed ? UNFINISHED : NOT_DEPLOYED);
+      }),
+  );
+  return [...items, ...absent];
+}
+
+/** Backups of the file's databases, and a note on each database that has left the file but not the cluster. */
+async function dataItems(client: KubeClient, { databases }: Environment): Promise<Item[]> {
+  const list = await client.get<{ items: Database[] }>(collection("Cluster", undefined, { labelSelector: POOL_LABEL }));
+  const items = (list?.items ?? []).map(async (database): Promise<Item> => {
+    const { name, namespace } = database.metadata;
+    const entry = databases[name];
+    if (!entry || entry.namespace !== namespace) {
+      const condition = isStopped(database) ? "stopped" : (database.status?.phase ?? "not started");
+      const detail = `not in the file, and kept with its volumes (${condition})`;
+      return { section: "databases", name: `${namespace}/${name}`, state: "note", detail };
+    }
+    if (!entry.backup) return { section: "backups", name, state: "note", detail: "the file asks for none" };
+    return itemOf("backups", name, await inspectBackups(client, database).catch((error: Error) => error));
+  });
+  return Promise.all(items);
+}
+
+/** Someone who may not list volumes is told nothing, since these count neither for nor against health. */
+async function diskItems(client: KubeClient): Promise<Item[]> {
+  const disks = await findSpareDisks(client).catch(() => []);
+  return disks.map(({ claim: name, detail, next }) => ({ section: "databases", name, state: "note", detail, next }));
+}
+
+function certificateItems(client: KubeClient, { releases }: Deployed): Promise<Item[]> {
+  const certificates = releases.flatMap(({ objects = [] }) => objects).filter(({ kind }) => kind === "Certificate");
+  const items = certificates.map(async (certificate) => {
+    const { dnsNames = [certificate.metadata.name] } = certificate.spec as { dnsNames?: string[] };
+    const verdict = await conditionCheck(client, certificate, "Ready")
+      .then((check) => inspect(client, check))
+      .catch((error: Error) => error);
+    return itemOf("certificates", dnsNames.join(), verdict);
+  });
+  return Promise.all(items);
+}
+
+/** All that is read from the cluster itself. */
+export async function clusterItems(environment: Environment, deployed: Deployed): Promise<Item[]> {
+  const client = new KubeClient(deployed.target);
+  try {
+    const found = await survey(client, deployed);
+    const others = await Promise.all([
+      gateItems(deployed),
+      dataItems(client, environment).catch((error: Error) => [itemOf("backups", "all", error)]),
+      diskItems(client),
+      certificateItems(client, deployed),
+    ]);
+    return [
+      ...healthItems(environment, deployed, found),
+      ...others.flat(),
+      ...driftItems("software", found.drifted, found.unchecked),
+    ];
+  } catch (error) {
+    return [
+      itemOf("platform", "cluster", error as Error),
+      ...driftItems("software", [], ["the cluster could not be read"]),
+    ];
+  } finally {
+    client.close();
+  }
+}

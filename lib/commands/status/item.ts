@@ -1,0 +1,77 @@
+import { failed, type Verdict } from "../../runtime/health/verdict";
+
+/** In the order in which they are shown. */
+const SECTIONS = [
+  "layers",
+  "grants",
+  "gate",
+  "pools",
+  "platform",
+  "databases",
+  "backups",
+  "apps",
+  "certificates",
+  "drift",
+] as const;
+export type Section = (typeof SECTIONS)[number];
+
+/** One line of a status report. A `note` counts neither for nor against health. */
+export interface Item {
+  readonly section: Section;
+  readonly name: string;
+  readonly state: "healthy" | "unhealthy" | "unknown" | "note";
+  readonly detail: string;
+  readonly next?: string;
+}
+
+export function itemOf(section: Section, name: string, verdict: Verdict | Error): Item {
+  if (verdict instanceof Error) {
+    const lines = verdict.message.split("\n").map((line) => line.trim());
+    const next = lines.find((line) => line.startsWith("next: "));
+    const detail = lines
+      .filter((line) => !line.startsWith("next: "))
+      .slice(0, 3)
+      .join(": ");
+    return { section, name, state: "unknown", detail, next: next?.slice("next: ".length) };
+  }
+  const { state, reason: detail, next } = verdict;
+  return state === "healthy" ? { section, name, state, detail } : { section, name, state: "unhealthy", detail, next };
+}
+
+export function driftItems(
+  layer: string,
+  findings: readonly { summary: string }[],
+  unchecked: readonly string[],
+): Item[] {
+  return [
+    ...findings.map(({ summary }) => itemOf("drift", layer, failed(summary, "run `drydock up`, which repairs it"))),
+    ...unchecked.map((reason) => itemOf("drift", layer, new Error(reason))),
+  ];
+}
+
+export interface Status {
+  readonly environment: string;
+  /** `unknown` when nothing is known to be wrong, but something could not be checked. */
+  readonly state: "healthy" | "unhealthy" | "unknown";
+  readonly items: readonly Item[];
+}
+
+export function statusFrom(environment: string, items: readonly Item[]): Status {
+  const state =
+    (["unhealthy", "unknown"] as const).find((bad) => items.some((item) => item.state === bad)) ?? "healthy";
+  return { environment, state, items: SECTIONS.flatMap((section) => items.filter((item) => item.section === section)) };
+}
+
+const MARKS = { healthy: "✓", unhealthy: "✗", unknown: "?", note: "·" };
+
+export function formatStatus({ environment, state, items }: Status): string {
+  const lines = items.flatMap((item, index) => {
+    const width = Math.max(...items.filter(({ section }) => section === item.section).map(({ name }) => name.length));
+    return [
+      ...(items[index - 1]?.section === item.section ? [] : [`  ${item.section}`]),
+      `    ${MARKS[item.state]} ${item.name.padEnd(width)}  ${item.detail}`,
+      ...(item.next ? [`      ${"".padEnd(width)}  next: ${item.next}`] : []),
+    ];
+  });
+  return [`${environment}: ${state}`, ...lines].join("\n");
+}

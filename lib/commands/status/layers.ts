@@ -1,0 +1,44 @@
+import { ArmClient } from "../../clients/azure/arm";
+import type { Stack } from "../../clients/terraform/stack";
+import type { StateResource } from "../../clients/terraform/state";
+import type { Environment } from "../../model/environment";
+import type { Layer } from "../../model/layers";
+import { clusterId } from "../../model/names";
+import { failed, healthy, type Verdict } from "../../runtime/health/verdict";
+import { countChanges } from "../deploy/changes";
+import { type Item, itemOf } from "./item";
+
+const CLUSTER_API = "2026-04-01";
+
+/** @param plan Ask Terraform for pending changes too, which takes seconds. */
+export async function judgeLayer(
+  { name }: Environment,
+  stack: Stack,
+  resources: readonly StateResource[],
+  plan: boolean,
+): Promise<Verdict> {
+  const up = `run \`drydock up ${name}\``;
+  if (resources.length === 0) return failed("not deployed", up);
+  const tainted = resources.filter((resource) => resource.tainted).map(({ address }) => address);
+  if (tainted.length > 0) return failed(`its last run failed at ${tainted.join(", ")}`, up);
+  if (!plan) return healthy(`deployed, ${resources.length} resources`);
+  const { changes } = await stack.preview();
+  if (changes.length > 0)
+    return failed(`changes are pending: ${countChanges(changes)}`, `see them with \`drydock plan ${name}\``);
+  return healthy(`deployed, ${resources.length} resources, no changes pending`);
+}
+
+/** For a caller who may not read a layer's state. Azure can still tell whether infra's cluster is there. */
+export async function withoutState(environment: Environment, layer: Layer, error: Error): Promise<Item[]> {
+  const unknown = itemOf("layers", layer, new Error(`its state cannot be read\n${error.message}`));
+  if (layer !== "infra") return [unknown];
+  const verdict = await new ArmClient(environment).get(clusterId(environment), CLUSTER_API).then(
+    (cluster) => {
+      const state = cluster?.properties?.provisioningState;
+      const seen = cluster ? `Azure reports it as ${state}` : "Azure has no such cluster";
+      return cluster && state !== "Failed" ? healthy(seen) : failed(seen, `run \`drydock up ${environment.name}\``);
+    },
+    (cause: Error) => cause,
+  );
+  return [unknown, itemOf("platform", "cluster", verdict)];
+}

@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from "node:util";
+import type { KubeClient } from "../../clients/kube/client";
+import type { KubeObject } from "../../clients/kube/contract";
+import { KubeStatusError } from "../../clients/kube/errors";
+import { describeDifferences, differences, isRecord, type Difference } from "../../runtime/health/differences";
+import { titleOf } from "../../runtime/health/objects";
+import { clearsItself, type Workload } from "../../runtime/health/workload";
+import { WORKLOAD_KINDS, workloadsOfRelease } from "../../runtime/release";
+import type { DeployedRelease } from "../deployed";
+import { madeByHand } from "./not-drift";
+
+export interface ObjectDrift {
+  readonly release: DeployedRelease;
+  readonly object: KubeObject;
+  readonly summary: string;
+  /** What puts an edited object back. There is none for one that was deleted. */
+  readonly patch?: object;
+}
+
+/** Helm refuses to upgrade an object that lacks these marks. */
+function ownedBy({ name, namespace }: DeployedRelease, object: KubeObject): KubeObject {
+  const { labels, annotations } = object.metadata;
+  const metadata = {
+    namespace,
+    ...object.metadata,
+    labels: { ...labels, "app.kubernetes.io/managed-by": "Helm" },
+    annotations: { ...annotations, "meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace },
+  };
+  return { ...object, metadata };
+}
+
+function valueAt(object: unknown, path: readonly string[]): unknown {
+  return path.reduce(
+    (value, key) => (isRecord(value) || Array.isArray(value) ? Reflect.get(value, key) : undefined),
+    object,
+  );
+}
+
+/** A merge patch for these differences alone, which replaces a list whole. The rest may be a scaler's, or immutable. */
+function patchFor(declared: unknown, paths: readonly (readonly string[])[]): unknown {
+  if (!isRecord(declared) || paths.some((path) => path.length === 0)) return declared;
+  const below = (key: string): string[][] => paths.filter(([first]) => first === key).map((path) => path.slice(1));
+  const keys = Object.keys(declared).filter((key) => below(key).length > 0);
+  return Object.fromEntries(keys.map((key) => [key, patchFor(declared[key], below(key))]));
+}
+
+function repairOf(object: KubeObject, found: readonly Difference[]): object {
+  return patchFor(object, [["metadata"], ...found.map(({ path }) => path)]) as object;
+}
+
+/** Defaults and AKS's mutators rewrite what was sent. A dry run of the repair shows which differences are theirs. */
+async function lasting(
+  client: KubeClient,
+  path: string,
+  object: KubeObject,
+  found: Difference[],
+): Promise<Difference[]> {
+  if (found.length === 0) return found;
+  const repaired = await client.patch(`${path}?dryRun=All`, repairOf(object, found)).catch(() => undefined);
+  return found.filter(
+    (difference) => !repaired || !isDeepStrictEqual(valueAt(repaired, difference.path), difference.found),
+  );
+}
+
+async function driftOfObject(
+  client: KubeClient,
+  release: DeployedRelease,
+  declared: KubeObject,
+): Promise<ObjectDrift[]> {
+  const object = ownedBy(release, declared);
+  const title = titleOf(declared);
+  const path = await client.pathOf(object).catch((error: unknown) => {
+    if (error instanceof KubeStatusError && error.status === 404) return undefined;
+    throw error;
+  });
+  const live = path && (await client.get<Workload>(path));
+  if (!live) {
+    if (clearsItself(object)) return [];
+    const summary = `${title} has been deleted${object.kind === "Cluster" ? "; putting it back does not bring back its data" : ""}`;
+    return [{ release, object, summary }];
+  }
+  // Other charts leave fields to autoscalers and injectors, so their workloads and Services need only exist.
+  if (!release.objects) return [];
+  const wanted = {
+    ...declared,
+    metadata: { labels: declared.metadata.labels, annotations: declared.metadata.annotations },
+  };
+  const found = await lasting(client, path, object, await madeByHand(client, live, differences(wanted, live)));
+  if (found.length === 0) return [];
+  return [{ release, object, summary: `${title}: ${describeDifferences(found)}`, patch: repairOf(object, found) }];
+}
+
+/** The objects of a release that were deleted or edited by hand. Helm, and so Terraform, notices neither. */
+export async function driftOfRelease(client: KubeClient, release: DeployedRelease): Promise<ObjectDrift[]> {
+  const kinds = [...WORKLOAD_KINDS, "Service"];
+  const objects = release.objects ?? (await workloadsOfRelease(client, release.namespace, release.name, kinds)) ?? [];
+  return (await Promise.all(objects.map((object) => driftOfObject(client, release, object)))).flat();
+}
+
+/** Returns a line for each object that could not be put back. */
+export async function repairObjects(client: KubeClient, drifted: readonly ObjectDrift[]): Promise<string[]> {
+  const isNamespace = ({ object }: ObjectDrift): number => Number(object.kind === "Namespace");
+  const problems: string[] = [];
+  for (const { release, object, summary, patch } of drifted.toSorted((a, b) => isNamespace(b) - isNamespace(a))) {
+    try {
+      // Terraform does notice a whole release that is gone, and installs it again in its turn.
+      if (!(await workloadsOfRelease(client, release.namespace, release.name))) continue;
+      if (patch) await client.patch(await client.pathOf(object), patch);
+      else await client.create(await client.collectionOf(object), object);
+    } catch (error) {
+      problems.push(`${summary}; it could not be put back: ${(error as Error).message}`);
+    }
+  }
+  return problems;
+}

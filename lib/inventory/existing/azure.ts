@@ -1,0 +1,33 @@
+import { type ArmClient, ArmError } from "../../clients/azure/arm";
+import { CLUSTER_API_VERSION } from "../../commands/deploy/cluster";
+import type { Environment } from "../../model/environment";
+import { clusterId } from "../../model/names";
+import type { Existing, Found } from "./existing";
+import { groupIdOf } from "./owner";
+
+interface Resource {
+  readonly tags?: Found["tags"] | null;
+  readonly properties?: { readonly oidcIssuerProfile?: { readonly issuerURL?: string } };
+}
+
+async function find(arm: ArmClient, id: string, apiVersion: string): Promise<Existing["cluster"]> {
+  try {
+    const found = await arm.get<Resource>(id, apiVersion);
+    return found && { id, tags: found.tags ?? {}, issuer: found.properties?.oidcIssuerProfile?.issuerURL };
+  } catch (error) {
+    if (error instanceof ArmError && error.status === 403) return "closed";
+    throw error;
+  }
+}
+
+/** What Azure has under the names of the environment's group and cluster. */
+export async function findInAzure(
+  arm: ArmClient,
+  environment: Environment,
+): Promise<Pick<Existing, "group" | "cluster">> {
+  const [group, cluster] = await Promise.all([
+    find(arm, groupIdOf(environment), "2022-09-01"),
+    find(arm, clusterId(environment), CLUSTER_API_VERSION),
+  ]);
+  return { group, cluster };
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { KubeClient } from "../../lib/clients/kube/client";
+import { type KubeResponse, KubeStatusError } from "../../lib/clients/kube/errors";
+import { DrydockError } from "../../lib/errors";
+import type { Manifest, Resource } from "./objects";
+
+const PATIENCE_MS = 120_000;
+
+/** The cluster's own client, which no policy or role binds. */
+export class Api extends KubeClient {
+  /** A server-side apply. */
+  async apply(object: Manifest): Promise<Resource> {
+    const path = `${await this.pathOf(object)}?fieldManager=aks&force=true`;
+    const response = await this.request("PATCH", path, { body: object, contentType: "application/apply-patch+yaml" });
+    if (response.status > 299) throw new KubeStatusError(`PATCH ${path}`, response);
+    return response.body as Resource;
+  }
+
+  async remove(object: Pick<Resource, "apiVersion" | "kind" | "metadata">): Promise<void> {
+    await this.delete(await this.pathOf(object));
+  }
+
+  async dryRun(object: Manifest): Promise<KubeResponse> {
+    return this.request("POST", `${await this.collectionOf(object)}?dryRun=All`, { body: object });
+  }
+}
+
+/** Polls for a step of the start-up that has no event to watch. */
+export async function until(what: string, done: () => Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await done())) {
+    if (Date.now() > deadline) {
+      throw new DrydockError(`the sandbox gave up waiting for ${what}`, [
+        "next: free some processor time or memory, then run this again",
+      ]);
+    }
+    await sleep(50);
+  }
+}

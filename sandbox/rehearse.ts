@@ -1,0 +1,153 @@
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readsHere } from "../lib/config/restore-defaults";
+import { formatDuration } from "../lib/duration";
+import { DrydockError, ExitCode } from "../lib/errors";
+import type { Environment } from "../lib/model/environment";
+import { backupContainerId } from "../lib/model/names";
+import { runCommand } from "./command";
+import { type Fault, isLasting } from "./faults/catalogue";
+import type { SandboxOptions } from "./options";
+import { Sandbox } from "./sandbox";
+import { describeStandIns, type StandIn } from "./stand-ins";
+import { STALE_LOCK_ID } from "./state-storage";
+
+export interface RehearsalReport {
+  readonly environment: string;
+  readonly passed: boolean;
+  readonly seconds: number;
+  readonly steps: readonly { readonly command: string; readonly exitCode: number; readonly seconds: number }[];
+  readonly faults: readonly Fault[];
+  /** What the real program or service never saw. */
+  readonly standIns: readonly StandIn[];
+  readonly error?: string;
+}
+
+interface PlannedStack {
+  readonly stack: string;
+  readonly changes: readonly { readonly address: string; readonly action: string }[];
+  readonly waitsFor?: string;
+}
+
+const STDERR = 2;
+/** These happen after a run that succeeded, and leave work for the next. */
+const BETWEEN_RUNS: readonly Fault[] = ["cluster-deleted", "cluster-recreated", "stale-lock"];
+
+/** The commands of one rehearsal, each run by this same drydock inside the sandbox. */
+class Rehearsal {
+  readonly steps: RehearsalReport["steps"][number][] = [];
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly environment: Environment,
+  ) {}
+
+  async perform(): Promise<void> {
+    const { name, state, protect } = this.environment;
+    if (state && this.sandbox.endpoints.remoteState) await this.require(["state", "create", name]);
+    else if (state) console.error(`! ${name} has \`state\`, which is rehearsed only with --remote-state`);
+    await this.bringUp();
+    await this.proveSettled();
+    await this.require(["status", name, "--no-plan"]);
+    if (protect) console.error(`\n! ${name} has \`protect: true\`, so its teardown is not rehearsed`);
+    else await this.require(["down", name, "--yes"]);
+  }
+
+  /** Running the same command again must recover from any fault, so it gets one more run for each. */
+  private async bringUp(): Promise<void> {
+    const { struck } = this.sandbox.faults;
+    for (let forgiven = 0; ; forgiven += 1) {
+      const before = struck.length;
+      const unlock = struck.includes("stale-lock") ? ["--force-unlock", STALE_LOCK_ID] : [];
+      const args = ["up", this.environment.name, "--yes", ...unlock];
+      const exitCode = await this.run(args);
+      if (exitCode === 0 && !struck.slice(before).some((fault) => BETWEEN_RUNS.includes(fault))) return;
+      if (forgiven >= struck.length) throw failure(args, exitCode);
+      console.error(`\n! running it again, after ${struck.join(", ")}`);
+    }
+  }
+
+  private async proveSettled(): Promise<void> {
+    const file = join(this.sandbox.endpoints.directory, "second-plan.json");
+    const output = openSync(file, "w");
+    await this.require(["plan", this.environment.name, "--json"], output).finally(() => closeSync(output));
+    const left = (JSON.parse(readFileSync(file, "utf8")) as PlannedStack[]).flatMap(({ stack, changes, waitsFor }) =>
+      waitsFor
+        ? [`${stack}: waits for ${waitsFor}`]
+        : changes.map(({ action, address }) => `${stack}: ${action} ${address}`),
+    );
+    if (left.length > 0) throw new DrydockError("the second plan is not empty", left);
+    console.error("✓ the second plan is empty");
+  }
+
+  private async require(args: string[], stdout?: number): Promise<void> {
+    const exitCode = await this.run(args, stdout);
+    if (exitCode !== 0) throw failure(args, exitCode);
+  }
+
+  private async run(args: string[], stdout = STDERR): Promise<number> {
+    const command = ["drydock", ...args];
+    const started = Date.now();
+    console.error(`\n$ ${command.join(" ")}`);
+    const { exitCode, interrupted } = await runCommand(this.sandbox, command, { stdout });
+    this.steps.push({ command: command.join(" "), exitCode, seconds: (Date.now() - started) / 1000 });
+    if (interrupted) throw new DrydockError("the rehearsal was interrupted");
+    return exitCode;
+  }
+}
+
+function failure(args: string[], exitCode: number): DrydockError {
+  const kept = exitCode === ExitCode.badInput || exitCode === ExitCode.timedOut ? exitCode : ExitCode.failed;
+  return new DrydockError(`the rehearsal failed at \`drydock ${args.join(" ")}\` (exit ${exitCode})`, [], kept);
+}
+
+/** A folder for this process. Those of earlier rehearsals, kept for their logs or left by a crash, go now. */
+function freshDirectory(projectDirectory: string): string {
+  const parent = join(realpathSync(projectDirectory), ".drydock", "rehearsals");
+  mkdirSync(parent, { recursive: true });
+  for (const pid of readdirSync(parent).filter((name) => !existsSync(`/proc/${name}`))) {
+    rmSync(join(parent, pid), { recursive: true, force: true });
+  }
+  return join(parent, String(process.pid));
+}
+
+/** Deploys an environment into a sandbox of its own, checks it, and tears it down. `report` is called in any case. */
+export async function rehearse(
+  projectDirectory: string,
+  environment: Environment,
+  options: SandboxOptions,
+  report: (result: RehearsalReport) => void,
+): Promise<void> {
+  const directory = freshDirectory(projectDirectory);
+  // The backups that the file restores from are in Azure, where a rehearsal cannot look.
+  const sandbox = await Sandbox.start(projectDirectory, directory, { ...options, earlierBackups: true });
+  for (const { restore } of Object.values(environment.databases)) {
+    if (!restore || !readsHere({ restore }, environment)) continue;
+    sandbox.leaveContainer(backupContainerId(environment, restore.database), environment.location);
+  }
+  const started = Date.now();
+  const rehearsal = new Rehearsal(sandbox, environment);
+  console.error(`► rehearsing ${environment.name} in a sandbox on this machine; nothing reaches Azure`);
+  const error = await rehearsal.perform().catch((reason: Error) => reason);
+  await sandbox.stop();
+
+  const seconds = (Date.now() - started) / 1000;
+  const { steps } = rehearsal;
+  const faults = sandbox.faults.struck;
+  const standIns = sandbox.standIns.all;
+  report({ environment: environment.name, passed: !error, seconds, steps, faults, standIns, error: error?.message });
+  if (error instanceof DrydockError) {
+    throw new DrydockError(error.message, [`its logs stay in ${directory} until the next rehearsal`], error.exitCode);
+  }
+  if (error) throw error;
+  rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
+  for (const fault of sandbox.faults)
+    if (!isLasting(fault)) console.error(`! nothing in this rehearsal set off ${fault}`);
+  const heading =
+    "\nNot proven: no container ran, and Azure, its sign-in and its policy were stand-ins. So were these:";
+  console.error([heading, ...describeStandIns(standIns)].join("\n"));
+  if (Object.values(environment.databases).some(({ restore }) => restore)) {
+    console.error("  The backups that `restore` reads were taken to exist, and to fit.");
+  }
+  console.error(`\n✓ rehearsed ${environment.name} in ${formatDuration(seconds)}`);
+}
