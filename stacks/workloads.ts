@@ -20,7 +20,7 @@ import { azureNames, backupContainerUrl } from "../lib/model/names";
 import { istioRevisionFor } from "./namespace-plan";
 import { findIdentity, restoreSource } from "./needs";
 
-interface Ground {
+interface Dependencies {
   /** The cluster, and the gate as a dependency. */
   readonly gated: Required<InClusterProps>;
   readonly pools: readonly NapPool[];
@@ -39,7 +39,7 @@ export class Workloads {
   constructor(
     private readonly stack: Construct,
     private readonly environment: Environment,
-    private readonly ground: Ground,
+    private readonly ground: Dependencies,
   ) {
     this.keeper = new DataKeeper(stack, "data", { ...ground.gated, pools: ground.pools, protect: environment.protect });
     for (const [name, database] of sortedEntries(environment.databases)) this.addDatabase(name, database);

@@ -41,7 +41,7 @@ export async function createStateStorage(
       ? "choose another state.storageAccount, or name the resource group that holds this one"
       : error.code === "AuthorizationFailed"
         ? "have someone with Contributor on the subscription run this"
-        : "mend that, then run this again";
+        : "fix that, then run this again";
     throw new DrydockError(error.message, [`next: ${next}`]);
   }
 }

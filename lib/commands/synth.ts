@@ -26,7 +26,7 @@ export function stackFile(outDirectory: string, stack: string): string {
 export function readCdktfConfig(projectDirectory: string): CdktfConfig | undefined {
   const file = join(projectDirectory, "cdktf.json");
   if (!existsSync(file)) return undefined;
-  const next = "next: mend it, or delete it to use the built-in app";
+  const next = "next: fix it, or delete it to use the built-in app";
   let config: Partial<CdktfConfig> | null;
   try {
     config = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));

@@ -28,7 +28,7 @@ export function loadEnvironments(names: readonly string[], projectDirectory: str
   throw new UserError(`${errors.length} ${errors.length === 1 ? "error" : "errors"} in ${where}`, [
     ...errors.slice(0, MOST_SHOWN).flatMap(findingLines),
     ...(errors.length > MOST_SHOWN ? [`and ${errors.length - MOST_SHOWN} more, which \`drydock check\` lists`] : []),
-    "next: mend each of these and run the command again; docs/environment.md describes every key",
+    "next: fix each of these and run the command again; docs/environment.md describes every key",
   ]);
 }
 

@@ -6,8 +6,8 @@ import { judgeCondition } from "./health/condition";
 import { judgeDatabase } from "./health/database";
 import type { Live } from "./health/objects";
 import { judgeBackend } from "./health/service";
-import { judgeWorkloads, type Workload } from "./health/workload";
-import type { Check } from "./wait";
+import { judgeWorkloads, type KubeWorkload } from "./health/workload";
+import type { HealthCheck } from "./wait";
 
 const COLLECTIONS = {
   Deployment: ["apis/apps/v1", "deployments"],
@@ -41,7 +41,7 @@ export function collection(kind: KnownKind, namespace: string | undefined, filte
 }
 
 /** Every object but the warnings, which other workloads share, is selected by name or by label. */
-function workloadPaths({ kind, metadata: { name, namespace }, spec }: Workload): string[] {
+function workloadPaths({ kind, metadata: { name, namespace }, spec }: KubeWorkload): string[] {
   const labels = kind === "Job" ? { "job-name": name } : (spec?.selector?.matchLabels ?? {});
   const labelSelector = Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)
@@ -59,7 +59,7 @@ function warnings(namespace: string | undefined): string {
   return collection("Event", namespace, { fieldSelector: "type=Warning,reason!=FailedScheduling" });
 }
 
-export function workloadsCheck(declared: readonly Workload[]): Check {
+export function workloadsCheck(declared: readonly KubeWorkload[]): HealthCheck {
   return { paths: declared.flatMap(workloadPaths), judge: (objects) => judgeWorkloads(declared, objects) };
 }
 
@@ -68,7 +68,7 @@ export function partsOf(kind: KnownKind, namespace: string | undefined, database
   return collection(kind, namespace, { labelSelector: `cnpg.io/cluster=${database}` });
 }
 
-export function databaseCheck(namespace: string | undefined, name: string): Check {
+export function databaseCheck(namespace: string | undefined, name: string): HealthCheck {
   return {
     paths: [
       collection("Cluster", namespace, { fieldSelector: `metadata.name=${name}` }),
@@ -81,7 +81,7 @@ export function databaseCheck(namespace: string | undefined, name: string): Chec
 }
 
 /** A database that is backed up is healthy only once there is something to restore it from. */
-export function backedUpCheck(namespace: string, name: string): Check {
+export function backedUpCheck(namespace: string, name: string): HealthCheck {
   return {
     paths: [...databaseCheck(namespace, name).paths, collection("ObjectStore", namespace)],
     judge: (objects) => {
@@ -95,11 +95,11 @@ export function pathOf(kind: KnownKind, { namespace, name }: Live["metadata"]): 
   return `${collection(kind, namespace)}/${name}`;
 }
 
-export function backendCheck(backend: Backend): Check {
+export function backendCheck(backend: Backend): HealthCheck {
   return { paths: [collection("Service", backend.namespace)], judge: (services) => judgeBackend(backend, services) };
 }
 
-export async function conditionCheck(client: KubeClient, object: KubeObject, condition: string): Promise<Check> {
+export async function conditionCheck(client: KubeClient, object: KubeObject, condition: string): Promise<HealthCheck> {
   return {
     paths: [`${await client.collectionOf(object)}?fieldSelector=metadata.name%3D${object.metadata.name}`],
     judge: ([live]) => judgeCondition(live, condition),

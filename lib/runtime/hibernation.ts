@@ -7,7 +7,7 @@ import { ARCHIVED_UNTIL } from "./health/backup";
 import { canHibernate, instancesIn } from "./health/database";
 import { ofKind, type Live } from "./health/objects";
 import { healthy, waiting } from "./health/verdict";
-import type { Workload } from "./health/workload";
+import type { KubeWorkload } from "./health/workload";
 import type { Wait } from "./wait";
 
 /** Each marks a change that a teardown made, so that waking undoes those and never a person's own. */
@@ -114,7 +114,7 @@ export async function stopDatabases(wait: Wait, pool: string): Promise<string> {
   if (databases.length === 0) return "there are none";
 
   const operators = collection("Deployment", undefined, { labelSelector: "app.kubernetes.io/name=cloudnative-pg" });
-  const deployments = await wait.retry(() => wait.client.list<Workload>(operators));
+  const deployments = await wait.retry(() => wait.client.list<KubeWorkload>(operators));
   const operatorRuns = deployments.some(({ status }) => (status?.availableReplicas ?? 0) > 0);
   const outcomes = await Promise.all(databases.map((database) => stop(wait, database, operatorRuns)));
   return `${outcomes.join("; ")}; volumes are kept`;

@@ -5,17 +5,21 @@ import type { KubeObject } from "../clients/kube/contract";
 import { collection } from "./checks";
 import type { Live } from "./health/objects";
 import { failed } from "./health/verdict";
-import type { Workload } from "./health/workload";
+import type { KubeWorkload } from "./health/workload";
 
 export const NOT_INSTALLED = failed("Helm has no record of it", "run `drydock up`, which installs it");
 
 export const WORKLOAD_KINDS: readonly string[] = ["Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"];
 
-type Declared = KubeObject & Workload;
+type DeclaredWorkload = KubeObject & KubeWorkload;
 type Document = KubeObject & { readonly items?: KubeObject[] };
 
 /** The workloads among a release's objects. Other API groups have kinds of the same names. */
-export function workloadsAmong(objects: readonly Document[], namespace: string, kinds = WORKLOAD_KINDS): Declared[] {
+export function workloadsAmong(
+  objects: readonly Document[],
+  namespace: string,
+  kinds = WORKLOAD_KINDS,
+): DeclaredWorkload[] {
   return objects
     .flatMap((object) => object.items ?? [object])
     .filter(({ kind }) => kinds.includes(kind))
@@ -26,7 +30,7 @@ export function workloadsAmong(objects: readonly Document[], namespace: string, 
     }));
 }
 
-export function workloadsInManifest(manifest: string, namespace: string, kinds = WORKLOAD_KINDS): Declared[] {
+export function workloadsInManifest(manifest: string, namespace: string, kinds = WORKLOAD_KINDS): DeclaredWorkload[] {
   // Parsing a chart's CRDs would take seconds, so documents are sifted as text first.
   const mayHoldOne = new RegExp(`\\bkind["']?:\\s*["']?(${kinds.join("|")})\\b`);
   const objects = manifest
@@ -50,7 +54,7 @@ export async function workloadsOfRelease(
   namespace: string,
   name: string,
   kinds = WORKLOAD_KINDS,
-): Promise<Declared[] | undefined> {
+): Promise<DeclaredWorkload[] | undefined> {
   const labelSelector = `owner=helm,name=${name},status!=superseded`;
   const records = await client.list<HelmRecord>(collection("Secret", namespace, { labelSelector }));
   const [latest] = records.sort((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version));

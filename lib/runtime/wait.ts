@@ -7,7 +7,7 @@ import type { Live } from "./health/objects";
 import { type Verdict, waiting } from "./health/verdict";
 
 /** A question about health: the collections to read, and how to judge what they hold. */
-export interface Check {
+export interface HealthCheck {
   readonly paths: readonly string[];
   judge(objects: readonly Live[]): Verdict;
 }
@@ -19,7 +19,7 @@ const RETRY_SECONDS = 1;
 const NO_ANSWER = waiting("no answer from the cluster yet");
 
 /** Answers a check once, with no waiting. */
-export async function inspect(client: KubeClient, { paths, judge }: Check): Promise<Verdict> {
+export async function inspect(client: KubeClient, { paths, judge }: HealthCheck): Promise<Verdict> {
   const objects: Live[] = [];
   // In turn, since each request beside another would cost a TLS handshake.
   for (const path of new Set(paths)) objects.push(...(await client.list<Live>(path)));
@@ -91,7 +91,7 @@ export class Wait {
   }
 
   /** Watches until the check is healthy, and returns its reason. */
-  async watch({ paths, judge }: Check): Promise<string> {
+  async watch({ paths, judge }: HealthCheck): Promise<string> {
     if (this.options.recheck) {
       // Nearly always healthy, so not worth a stream for each path. An error is met again below, and handled there.
       const verdict = await inspect(this.client, { paths, judge }).catch(() => undefined);

@@ -29,7 +29,7 @@ test("a plan loses the waits' differences and Helm's record, and nothing else", 
   expect(trimPlan(plan(metadata, wait))).toBe(plan().trim());
 });
 
-test("the helm provider's complaint about a release that it has just mended is tried again; another's is not", () => {
+test("the helm provider's complaint about a release that it has just fixed is tried again; another's is not", () => {
   const complaint = (address) =>
     `Provider produced inconsistent result after apply\nWhen applying changes to ${address}, provider produced an unexpected new value: .metadata.revision`;
   expect(transientCause(complaint("helm_release.app-web"), { accessTimeout: 1 })).toBeDefined();

@@ -1,7 +1,7 @@
 import { adviceFor } from "../../lib/clients/terraform/advice";
 import { isCovered } from "../../lib/commands/deploy/changes";
 import { isInUse, Journal } from "../../lib/commands/workdir/journal";
-import { refuseStrangers } from "../../lib/commands/deploy/recovery/adopt";
+import { checkOwner } from "../../lib/commands/deploy/recovery/adopt";
 import { orphanedResources } from "../../lib/commands/deploy/recovery/orphaned";
 import { transientCause } from "../../lib/clients/terraform/transient";
 import { overallExitCode } from "../../lib/commands/deploy/report";
@@ -52,7 +52,7 @@ test("a grant on backups that are gone is explained, and no other grant is taken
   const failureOf = (name) =>
     new TerraformError("apply", [{ address: `azurerm_role_assignment.${name}`, message }]).message;
   expect(failureOf("restore-main")).toContain("take `restore` out");
-  expect(failureOf("dns-records")).toContain("mend the cause");
+  expect(failureOf("dns-records")).toContain("fix the cause");
 });
 
 test.each([
@@ -71,8 +71,8 @@ test.each([
   ["would be replaced", ["delete", "create"], undefined, undefined, "would delete it"],
 ])("what %s is not adopted", (_name, actions, found, wanted, reason) => {
   const planned = [{ address: "a.b", change: { actions, before: { tags: found }, after: { tags: wanted } } }];
-  expect(() => refuseStrangers("dev-infra", new Map([["a.b", "/id"]]), planned)).toThrow(reason);
-  expect(() => refuseStrangers("dev-infra", new Map(), planned)).not.toThrow();
+  expect(() => checkOwner("dev-infra", new Map([["a.b", "/id"]]), planned)).toThrow(reason);
+  expect(() => checkOwner("dev-infra", new Map(), planned)).not.toThrow();
 });
 
 describe("what went with the cluster", () => {
@@ -97,8 +97,8 @@ describe("what went with the cluster", () => {
     ],
     ["the roles on it", access, { lostScope: "/rg/aks" }, ["admin"]],
     ["the roles in its group, if that is gone too", access, { lostScope: "/rg" }, ["admin", "grafana"]],
-  ])("%s", (_name, resources, survivors, names) => {
-    expect(orphanedResources(resources, survivors).map(({ address }) => address.split(".")[1])).toEqual(names);
+  ])("%s", (_name, resources, inAzure, names) => {
+    expect(orphanedResources(resources, inAzure).map(({ address }) => address.split(".")[1])).toEqual(names);
   });
 });
 

@@ -107,9 +107,9 @@ function getOut(world, verb) {
   const flags = { met: [] };
   let error = run(world, verb, flags);
   for (let tries = 0; error && tries < 16; tries++) {
-    const { adopt, doomed } = follow(world, error, flags);
+    const { adopt, target } = follow(world, error, flags);
     if (adopt) expect(getOut(world, "up")).toBeUndefined();
-    if (doomed) world.cluster(world.environment).databases.delete(doomed);
+    if (target) world.cluster(world.environment).databases.delete(target);
     error = run(world, verb, flags);
   }
   return error;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { signInInPerson } from "../../lib/commands/deploy/sign-in";
+import { signInInteractively } from "../../lib/commands/deploy/sign-in";
 import { kubelogin } from "../../lib/clients/kube/kubelogin";
 import { scratch, write } from "../support/project";
 import { scripted } from "./scripted";
@@ -18,7 +18,7 @@ function signIn(login, exitCode = 0) {
   const { args, env } = kubelogin(login, "ours");
   const exec = [{ command: process.execPath, args: [join(folder, "kubelogin.js"), ...args], env }];
   const { deployment, stack } = scripted([], { config: { provider: { kubernetes: [{ exec }] } } });
-  signInInPerson(deployment, stack);
+  signInInteractively(deployment, stack);
   return existsSync(note) ? readFileSync(note, "utf8") : undefined;
 }
 

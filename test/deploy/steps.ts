@@ -71,7 +71,7 @@ export function follow(world, error, flags) {
   const entry = world.file.databases[name];
   const unused = { archive: `unused-${++unusedNames}` };
   const settings = [...next.matchAll(/`(image|storage|restore\.archive|backup\.archive): ([^`]+)`/g)];
-  const [, namespace, doomed] = /kubectl delete clusters\S+ -n (\w+) (\w+)/.exec(next) ?? [];
+  const [, namespace, target] = /kubectl delete clusters\S+ -n (\w+) (\w+)/.exec(next) ?? [];
   const adopt = next.includes("take it back");
   if (/put them back|choose another `project`/.test(next)) Object.assign(world.file, world.deployedAs ?? HOME);
   else if (next.includes("--delete-data"))
@@ -88,8 +88,8 @@ export function follow(world, error, flags) {
     // Its source is another one now, so it is no longer this restore that the entry tells of.
     if (next.includes("give it what it took") && flags.met.includes(error)) delete entry.restore;
   } else if (next.includes("to a name that is not in use")) entry.backup = unused;
-  else if (/leave (`time`|it) out/.test(next) && !doomed) delete entry.restore.time;
-  else if (doomed) {
+  else if (/leave (`time`|it) out/.test(next) && !target) delete entry.restore.time;
+  else if (target) {
     if (next.includes("leave `time` out")) delete entry.restore.time;
     else if (flags.met.includes(error)) delete entry.restore;
     if (next.includes("that is not in use")) entry.backup = unused;
@@ -98,5 +98,5 @@ export function follow(world, error, flags) {
   // A file that `check` refuses says itself what to change.
   if (!world.environment)
     for (const each of Object.values(world.file.databases)) if (each === entry) delete each.restore;
-  return { adopt, doomed: doomed && settings.length === 0 ? `${namespace}/${doomed}` : undefined };
+  return { adopt, target: target && settings.length === 0 ? `${namespace}/${target}` : undefined };
 }

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import { outlookOf, parseEvent } from "../../lib/clients/terraform/events";
+import { summarizePlan, parseEvent } from "../../lib/clients/terraform/events";
 import { parseState } from "../../lib/clients/terraform/state";
 import { ROOT } from "../support/project";
 import { FAKE_TERRAFORM, hook, scripted, until } from "./scripted";
@@ -43,7 +43,7 @@ test("a preview takes no lock", async () => {
 
 test("a plan's changes include outputs and imports, and leave out reads", () => {
   const change = (type, addr, action, more) => ({ type, change: { resource: { addr }, action, ...more } });
-  const outlook = outlookOf([
+  const outlook = summarizePlan([
     change("planned_change", "z.z", "update", { importing: { id: "1" } }),
     change("planned_change", "data.a.a", "read"),
     change("resource_drift", "b.gone", "delete"),

@@ -234,7 +234,7 @@ export class World {
     }
     for (const { restore } of layers.includes("infra-access") ? Object.values(environment.databases) : []) {
       if (restore && !this.containers(environment).has(restore.database))
-        throw new DrydockError("a grant on a container that does not exist", ["next: mend the cause"]);
+        throw new DrydockError("a grant on a container that does not exist", ["next: fix the cause"]);
     }
     if (!layers.includes("software")) return;
     this.cluster(environment).installed = true;

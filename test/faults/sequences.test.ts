@@ -72,15 +72,15 @@ async function getOut(verb) {
   const flags = { met: [] };
   for (let error, tries = 0; (error = await run(verb, flags)); tries++) {
     if (tries === 8) throw new Error(error);
-    const { adopt, doomed } = follow(world, error.replace(/\nup took[^]*/, ""), flags);
+    const { adopt, target } = follow(world, error.replace(/\nup took[^]*/, ""), flags);
     if (adopt) await getOut("up");
-    if (doomed)
+    if (target)
       await sandbox.kubectl([
         "delete",
         "clusters.postgresql.cnpg.io",
         "--cascade=foreground",
         "-n",
-        ...doomed.split("/"),
+        ...target.split("/"),
       ]);
   }
 }

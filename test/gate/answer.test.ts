@@ -1,5 +1,5 @@
 import { classify } from "../../lib/runtime/gate/answer";
-import { dryRunOf, probesOf, rulesOf } from "../../lib/runtime/gate/questions";
+import { dryRunOf, questionsOf, rulesOf } from "../../lib/runtime/gate/questions";
 import { admitted, byWebhook, forbidden, IMAGES, LATEST, PROBES, status } from "../support/admission";
 import { recorded } from "../support/gatekeeper-questions";
 import { simulate } from "./simulation";
@@ -104,10 +104,10 @@ test.each([
 test.each([
   ["an image without a tag", () => dryRunOf({ role: "pod", namespace: "a" }, { image: "registry.test:5000/db" })],
   ["an image tagged latest", () => dryRunOf({ role: "pod", namespace: "a" }, { image: "db:latest" })],
-  ["a namespace that would change the path", () => probesOf({ namespaces: ["a/pods?x="] })],
+  ["a namespace that would change the path", () => questionsOf({ namespaces: ["a/pods?x="] })],
   [
     "nowhere to run the control",
-    () => probesOf({ namespaces: [], excludedNamespaces: ["default", "kube-public", "kube-node-lease"] }),
+    () => questionsOf({ namespaces: [], excludedNamespaces: ["default", "kube-public", "kube-node-lease"] }),
   ],
   ["one rule in both roles", () => rulesOf({ rules: { control: "a", exempted: "a" } })],
 ])("refuses %s", (_name, attempt) => {

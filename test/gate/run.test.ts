@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { waitForAccess } from "../../lib/runtime/gate/access";
-import { examine } from "../../lib/runtime/gate/run";
+import { runGateForReport } from "../../lib/runtime/gate/run";
 import {
   admitted,
   AZURE_RBAC,
@@ -60,7 +60,7 @@ describe("a server that denies the control properly cannot pass the subjects wit
     for (const [name, misbehave] of Object.entries(hostile)) {
       reports[name] = cluster((exchange) =>
         (questionIn(exchange).control ? answering(CONVERGED) : misbehave)(exchange),
-      ).then((target) => examine(target, { namespaces: ["shop"], timeoutSeconds: 1 }).catch((error) => error));
+      ).then((target) => runGateForReport(target, { namespaces: ["shop"], timeoutSeconds: 1 }).catch((error) => error));
     }
   });
   test.each(Object.keys(hostile))("%s", async (name) => {

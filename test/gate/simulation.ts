@@ -1,6 +1,6 @@
 import { classify } from "../../lib/runtime/gate/answer";
 import { decide, START } from "../../lib/runtime/gate/decide";
-import { probesOf, rulesOf } from "../../lib/runtime/gate/questions";
+import { questionsOf, rulesOf } from "../../lib/runtime/gate/questions";
 import { reportOf } from "../../lib/runtime/gate/report";
 import { firstStep, nextStep } from "../../lib/runtime/gate/schedule";
 
@@ -17,22 +17,22 @@ export function simulate(world, overrides = {}) {
     ...overrides,
   };
   const limits = {
-    probes: probesOf(settings),
+    questions: questionsOf(settings),
     settleMs: settings.settleSeconds * 1000,
     accessTimeoutMs: settings.accessTimeoutSeconds * 1000,
   };
   const rounds = [];
   let state = START;
   for (let step = firstStep(limits); state.verdict === "wait" && step.at <= settings.timeoutSeconds * 1000;) {
-    const observations = step.probes.map((probe, slot) => {
-      const { role, namespace } = probe;
-      const question = { kind: role === "job" ? "Job" : "Pod", namespace, control: role !== "job" && role !== "pod" };
-      const response = world(question, { seconds: step.at / 1000, slot });
+    const observations = step.questions.map((question, slot) => {
+      const { role, namespace } = question;
+      const asked = { kind: role === "job" ? "Job" : "Pod", namespace, control: role !== "job" && role !== "pod" };
+      const response = world(asked, { seconds: step.at / 1000, slot });
       const answer =
         typeof response === "string"
           ? { obstacle: response, text: "" }
-          : classify(response, question.kind, rulesOf(settings));
-      return { probe, question, response, answer, tookMs: response.tookMs ?? 20 };
+          : classify(response, asked.kind, rulesOf(settings));
+      return { question, asked, response, answer, tookMs: response.tookMs ?? 20 };
     });
     const endedAt = step.at + Math.max(...observations.map(({ tookMs }) => tookMs));
     const round = { kind: step.kind, startedAt: step.at, endedAt, observations, requests: observations.length };
@@ -52,17 +52,17 @@ export function simulate(world, overrides = {}) {
 
 /** A world that changes: `timeline(first, [10, second], ...)` turns to `second` at 10 s. */
 export function timeline(first, ...later) {
-  return (question, moment) => {
+  return (asked, moment) => {
     const current = later.findLast(([from]) => moment.seconds >= from)?.[1] ?? first;
-    return typeof current === "function" ? current(question, moment) : current;
+    return typeof current === "function" ? current(asked, moment) : current;
   };
 }
 
 /** Single requests stick to the first replica, and concurrent ones go round. */
 export function replicas(...worlds) {
-  return (question, moment) => worlds[moment.slot % worlds.length](question, moment);
+  return (asked, moment) => worlds[moment.slot % worlds.length](asked, moment);
 }
 
 export function where(matches, special, usual) {
-  return (question, moment) => timeline(matches(question) ? special : usual)(question, moment);
+  return (asked, moment) => timeline(matches(asked) ? special : usual)(asked, moment);
 }

@@ -15,7 +15,7 @@ async function failing(...names) {
   return { ...azure, armed, faults };
 }
 
-test("a failed create leaves a failed cluster, which the next write mends", async () => {
+test("a failed create leaves a failed cluster, which the next write fixes", async () => {
   const { call, armed } = await failing("cluster-create-fails-once");
   expect((await call("PUT", CLUSTER, cluster())).code).toBe("OverconstrainedZonalAllocationRequest");
   expect((await call("GET", CLUSTER)).body.properties.provisioningState).toBe("Failed");

@@ -1,4 +1,4 @@
-import { examine } from "../../lib/runtime/gate/run";
+import { runGateForReport } from "../../lib/runtime/gate/run";
 
 /** Runs the gate. Each step is taken when the gate says that it waits for that; all must be taken. */
 export async function runGateWith(target, settings, steps) {
@@ -8,7 +8,7 @@ export async function runGateWith(target, settings, steps) {
     if (remaining[0]?.[0].test(line)) acting.push(remaining.shift()[1]());
   });
   const defaults = { namespaces: ["shop"], timeoutSeconds: 30, settleSeconds: 1 };
-  const report = await examine(target, { ...defaults, ...settings }).finally(() =>
+  const report = await runGateForReport(target, { ...defaults, ...settings }).finally(() =>
     printed.mockImplementation(() => {}),
   );
   await Promise.all(acting);

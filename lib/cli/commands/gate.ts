@@ -39,9 +39,9 @@ export function gate(program: Command): void {
     .addHelpText("after", "\nExample:\n  drydock gate --kubeconfig ~/.kube/config --namespace shop billing")
     .action(async ({ kubeconfig, context, image, ...options }: Options) => {
       (await import("../../runtime/gate/flat-memory")).keepMemoryFlat();
-      const { examine } = await import("../../runtime/gate/run");
-      const { announce } = await import("../../runtime/gate/report");
-      const report = await examine(
+      const { runGateForReport } = await import("../../runtime/gate/run");
+      const { printReport } = await import("../../runtime/gate/report");
+      const report = await runGateForReport(
         { kubeconfig, context },
         {
           namespaces: options.namespace,
@@ -54,6 +54,6 @@ export function gate(program: Command): void {
         },
       );
       if (options.json) console.log(JSON.stringify(report));
-      announce(report);
+      printReport(report);
     });
 }

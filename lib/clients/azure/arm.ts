@@ -6,7 +6,7 @@ import { findCloud, type Cloud } from "./cloud";
 import { pipelineOptions, sendJson, type HttpAnswer } from "./http";
 import { chooseSignIn, type SignIn } from "./sign-in";
 
-export interface ArmResource {
+export interface AzureResource {
   readonly id: string;
   readonly name: string;
   readonly type?: string;
@@ -57,18 +57,18 @@ export class ArmClient {
   }
 
   /** Undefined on 404. An `id` may carry a query. */
-  async get<T = ArmResource>(id: string, apiVersion: string): Promise<T | undefined> {
+  async get<T = AzureResource>(id: string, apiVersion: string): Promise<T | undefined> {
     const answer = await this.send("GET", versioned(id, apiVersion));
     return answer.status === 404 ? undefined : (objectIn(`read ${id}`, answer) as T);
   }
 
   /** Every page. Empty when the parent does not exist. */
-  async list<T = ArmResource>(id: string, apiVersion: string): Promise<T[]> {
+  async list<T = AzureResource>(id: string, apiVersion: string): Promise<T[]> {
     return (await this.pages<T>(versioned(id, apiVersion))) ?? [];
   }
 
   /** Resolves with the resource once it is provisioned. */
-  async put<T = ArmResource>(id: string, apiVersion: string, body: unknown): Promise<T> {
+  async put<T = AzureResource>(id: string, apiVersion: string, body: unknown): Promise<T> {
     const { answer, waited } = await this.change("PUT", `write ${id}`, versioned(id, apiVersion), body);
     return objectIn(`write ${id}`, waited ? await this.send("GET", versioned(id, apiVersion)) : answer) as T;
   }

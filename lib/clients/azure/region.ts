@@ -2,7 +2,7 @@ import type { ArmClient } from "./arm";
 
 export const AKS_API = "2025-10-01";
 
-export interface Place {
+export interface Region {
   readonly subscriptionId: string;
   readonly location: string;
 }
@@ -32,7 +32,7 @@ interface Sku {
 }
 
 /** Undefined if Azure lists none at all. */
-export async function vmSizes(arm: ArmClient, { subscriptionId, location }: Place): Promise<VmSize[] | undefined> {
+export async function vmSizes(arm: ArmClient, { subscriptionId, location }: Region): Promise<VmSize[] | undefined> {
   const filter = encodeURIComponent(`location eq '${location}'`);
   const path = `/subscriptions/${subscriptionId}/providers/Microsoft.Compute/skus?$filter=${filter}`;
   const skus = (await arm.list<Sku>(path, "2021-07-01")).filter((sku) => sku.resourceType === "virtualMachines");
@@ -54,14 +54,14 @@ export async function vmSizes(arm: ArmClient, { subscriptionId, location }: Plac
 }
 
 /** What is left of each quota, by its name in lower case: `cores`, `lowprioritycores` or a family. */
-export async function freeQuota(arm: ArmClient, place: Place): Promise<Map<string, number>> {
+export async function freeQuota(arm: ArmClient, place: Region): Promise<Map<string, number>> {
   type Usage = { name: { value: string }; limit: number; currentValue: number };
   const usages = await arm.list<Usage>(inRegion(place, "Microsoft.Compute", "usages"), "2024-07-01");
   return new Map(usages.map((each) => [each.name.value.toLowerCase(), Math.max(each.limit - each.currentValue, 0)]));
 }
 
 /** The patch versions of each minor version. Long-term support needs a tier that Automatic does not have. */
-export async function kubernetesVersions(arm: ArmClient, place: Place): Promise<Map<string, string[]>> {
+export async function kubernetesVersions(arm: ArmClient, place: Region): Promise<Map<string, string[]>> {
   type Version = { version: string; capabilities?: { supportPlan?: string[] }; patchVersions?: object };
   const path = inRegion(place, "Microsoft.ContainerService", "kubernetesVersions");
   // Unlike other lists, this one is under `values`.
@@ -74,7 +74,7 @@ export async function kubernetesVersions(arm: ArmClient, place: Place): Promise<
 }
 
 /** The Kubernetes versions, to the minor or to the patch, that each Istio revision runs on. */
-export async function istioRevisions(arm: ArmClient, place: Place): Promise<Map<string, string[]>> {
+export async function istioRevisions(arm: ArmClient, place: Region): Promise<Map<string, string[]>> {
   type Revision = { revision: string; compatibleWith?: { name?: string; versions?: string[] }[] };
   const path = inRegion(place, "Microsoft.ContainerService", "meshRevisionProfiles");
   const profiles = await arm.list<{ properties?: { meshRevisions?: Revision[] } }>(path, AKS_API);
@@ -88,6 +88,6 @@ export async function istioRevisions(arm: ArmClient, place: Place): Promise<Map<
   );
 }
 
-function inRegion({ subscriptionId, location }: Place, provider: string, collection: string): string {
+function inRegion({ subscriptionId, location }: Region, provider: string, collection: string): string {
   return `/subscriptions/${subscriptionId}/providers/${provider}/locations/${location}/${collection}`;
 }

@@ -67,7 +67,7 @@ const ADVICE: readonly (readonly [RegExp, cause: string, next: string])[] = [
   [
     /AADSTS\d+|az login|could not configure AzureCli Authorizer/,
     "Microsoft Entra did not accept the sign-in",
-    "sign in again (`az login --tenant TENANT`) or mend the ARM_* variables; `drydock doctor` checks both",
+    "sign in again (`az login --tenant TENANT`) or fix the ARM_* variables; `drydock doctor` checks both",
   ],
   [
     /executable kubelogin not found|"kubelogin": executable file not found/,

@@ -36,14 +36,14 @@ export interface Change {
   readonly drift?: string;
 }
 
-export interface Outlook {
+export interface PlanSummary {
   readonly changes: readonly Change[];
   /** Addresses in the state whose objects Terraform did not find. */
   readonly vanished: readonly string[];
 }
 
 /** What a plan's events say would happen, in a stable order. */
-export function outlookOf(events: readonly TerraformEvent[]): Outlook {
+export function summarizePlan(events: readonly TerraformEvent[]): PlanSummary {
   const changes: Change[] = [];
   const vanished: string[] = [];
   for (const event of events) {

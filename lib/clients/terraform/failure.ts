@@ -33,7 +33,7 @@ function explain(problems: readonly Problem[]): string[] {
   const texts = problems.map(textOf);
   const advice = problems.flatMap((problem) => (problem.waitExitCode ? [] : adviceFor(textOf(problem))));
   const lines = [...[...new Set(texts)].flatMap((text) => text.split(/\r?\n/)), ...new Set(advice)];
-  if (!lines.some((line) => /^\s*next:/.test(line))) lines.push("next: mend the cause and run the same command again");
+  if (!lines.some((line) => /^\s*next:/.test(line))) lines.push("next: fix the cause and run the same command again");
   return lines.filter((line) => line.trim() !== "");
 }
 

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } fr
 import { basename, dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Terraform } from "./cli";
-import { type Outlook, outlookOf, type TerraformEvent } from "./events";
+import { type PlanSummary, summarizePlan, type TerraformEvent } from "./events";
 import { TerraformError } from "./failure";
 import { trimPlan } from "./plan-text";
 import { parseState, readState, type State, type StateResource } from "./state";
@@ -93,12 +93,12 @@ export class Stack {
   }
 
   /** Plans under the state's lock, for `apply`. */
-  plan(request: PlanRequest = {}): Promise<Outlook> {
+  plan(request: PlanRequest = {}): Promise<PlanSummary> {
     return this.makePlan(request, []);
   }
 
   /** Plans without the lock, so that it changes nothing and holds nobody up. */
-  preview(request: PlanRequest = {}): Promise<Outlook> {
+  preview(request: PlanRequest = {}): Promise<PlanSummary> {
     return this.makePlan(request, ["-lock=false"]);
   }
 
@@ -132,7 +132,7 @@ export class Stack {
     return copy;
   }
 
-  private async makePlan(request: PlanRequest, flags: string[]): Promise<Outlook> {
+  private async makePlan(request: PlanRequest, flags: string[]): Promise<PlanSummary> {
     const { destroy = false, replace = [], imports = new Map<string, string>(), refresh = true } = request;
     const args = ["plan", "-json", PARALLELISM, `-out=${this.planFile}`, ...flags];
     if (destroy) args.push("-destroy");
@@ -148,7 +148,7 @@ export class Stack {
 
     const events: TerraformEvent[] = [];
     await this.afterInit(() => this.terraform.stream(this.directory, args, (event) => events.push(event)));
-    return outlookOf(events);
+    return summarizePlan(events);
   }
 
   /** `init` costs seconds, so it runs only when what it depends on has changed, or Terraform asks for it. */

@@ -4,7 +4,7 @@ import { adviceFor } from "./advice";
 interface Transient {
   readonly cause: string;
   /** For how many seconds, from its first sighting, it is worth trying again. */
-  readonly patience: number;
+  readonly retrySeconds: number;
 }
 
 const MINUTE = 60;
@@ -58,9 +58,9 @@ export function transientCause(
     ],
     [/^Helm could not read /, "the API server did not answer while Terraform was planning", 2 * MINUTE],
     // When a failed upgrade is undone in the file, the provider applies that well, and then disowns its own plan.
-    [/inconsistent result after apply.*helm_release.*\.metadata/s, "Helm has mended a failed release", MINUTE],
+    [/inconsistent result after apply.*helm_release.*\.metadata/s, "Helm has fixed a failed release", MINUTE],
     [/^Saved plan is stale/, "the state changed after the plan was made", MINUTE],
   ];
   const found = causes.find(([pattern]) => pattern.test(message));
-  return found && { cause: found[1], patience: found[2] };
+  return found && { cause: found[1], retrySeconds: found[2] };
 }

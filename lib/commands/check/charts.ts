@@ -48,7 +48,7 @@ export async function gatherChart({ release, stackDirectory, kubernetesVersion, 
     args.push(`--values=${index}.yaml`);
   }
   const failed = (why: string): Gathered => {
-    const fix = "mend the chart or its values; waive this if it needs a live cluster to render";
+    const fix = "fix the chart or its values; waive this if it needs a live cluster to render";
     return gathered({ findings: [finding("chart-render", place, `helm template failed: ${why}`, fix)] });
   };
   try {

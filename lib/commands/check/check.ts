@@ -13,7 +13,7 @@ import { judge } from "./judge";
 import { gatherManifests } from "./manifests";
 import { gatherStack } from "./stacks";
 import { gathered, type Gathered, type Unchecked } from "./subject";
-import { annotatedWaivers, waive, type PlacedWaiver, type Verdict } from "./waive";
+import { annotatedWaivers, waive, type PlacedWaiver, type AfterWaivers } from "./waive";
 
 interface CheckRequest {
   readonly projectDirectory: string;
@@ -23,7 +23,7 @@ interface CheckRequest {
   readonly manifests: readonly string[];
 }
 
-interface Outcome extends Verdict {
+interface Outcome extends AfterWaivers {
   readonly unchecked: Unchecked[];
   readonly objects: number;
 }
@@ -129,11 +129,11 @@ async function checkEnvironments(files: readonly EnvironmentFile[], projectDirec
 
 function notSynthesized({ file }: EnvironmentFile, refusal?: string): Gathered {
   const place = { file, line: 1, target: "" };
-  const [cause, next = "mend it where this says"] = refusal?.replace(/\n\s*/g, "; ").split("; next: ") ?? [];
+  const [cause, next = "fix it where this says"] = refusal?.replace(/\n\s*/g, "; ").split("; next: ") ?? [];
   return {
     subjects: [],
     findings: cause ? [finding("synth", place, cause, next)] : [],
-    unchecked: [{ ...place, reason: "its Kubernetes objects cannot be generated until its errors are mended" }],
+    unchecked: [{ ...place, reason: "its Kubernetes objects cannot be generated until its errors are fixed" }],
   };
 }
 

@@ -12,7 +12,7 @@ export interface PlacedWaiver extends Waiver {
   readonly blind?: boolean;
 }
 
-export interface Verdict {
+export interface AfterWaivers {
   readonly findings: Finding[];
   readonly waived: (Finding & { readonly reason: string })[];
 }
@@ -50,8 +50,8 @@ function defectOf(waiver: PlacedWaiver, findings: readonly Finding[]): Finding |
 }
 
 /** Sets aside the findings that a waiver covers, and adds one for each waiver that is wrong or covers nothing. */
-export function waive(findings: readonly Finding[], waivers: readonly PlacedWaiver[]): Verdict {
-  const verdict: Verdict = { findings: waivers.flatMap((waiver) => defectOf(waiver, findings) ?? []), waived: [] };
+export function waive(findings: readonly Finding[], waivers: readonly PlacedWaiver[]): AfterWaivers {
+  const verdict: AfterWaivers = { findings: waivers.flatMap((waiver) => defectOf(waiver, findings) ?? []), waived: [] };
   const valid = waivers.filter((waiver) => !defectOf(waiver, findings));
   for (const each of findings) {
     const waiver = valid.find((waiver) => silences(waiver, each));

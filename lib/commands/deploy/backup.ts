@@ -15,7 +15,7 @@ import { withCluster } from "./cluster";
 import { Deployment, type RunOptions } from "./deployment";
 import { look, lookAgain } from "./look";
 import { Progress } from "./progress";
-import { interruptibly, open, passOn } from "./start";
+import { interruptibly, open, exportFlags } from "./start";
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 
@@ -110,7 +110,7 @@ export async function backUp(
   process.env[AS_DEPLOYED_VARIABLE] = "1";
   const environment = loadEnvironment(name, options.projectDirectory);
   refusePlaceholders(environment);
-  passOn(options);
+  exportFlags(options);
   const progress = new Progress();
   const rows = await interruptibly(
     progress,

@@ -12,7 +12,7 @@ import { driftOf, propose } from "./proposal";
 import { Recovery } from "./recovery/retry";
 
 /**
- * Plans a layer, asks, and applies. After a failure that can be mended it plans again, and asks about anything new.
+ * Plans a layer, asks, and applies. After a failure that can be fixed it plans again, and asks about anything new.
  * @param warning Shown beside the question.
  */
 export function converge(

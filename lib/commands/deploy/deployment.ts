@@ -5,7 +5,7 @@ import type { Environment } from "../../model/environment";
 import { type Layer, LAYERS, stackName } from "../../model/layers";
 import type { Journal } from "../workdir/journal";
 import type { Progress } from "./progress";
-import type { Findings, Outcome, StepDetails, StepReport } from "./report";
+import type { Unfinished, Outcome, StepDetails, StepReport } from "./report";
 
 /** The flags of `plan`, `up` and `down`. */
 export interface RunOptions {
@@ -28,7 +28,7 @@ export function outcomeOf(error: unknown): Outcome {
 /** One environment's part of a run: what it was asked to do, and its record of what it did. */
 export class Deployment {
   readonly steps: StepReport[] = [];
-  readonly findings: Findings = {};
+  readonly unfinished: Unfinished = {};
   readonly arm: ArmClient;
   /** Only `up` and `down` keep one. */
   journal?: Journal;

@@ -12,7 +12,7 @@ import type { Deployment } from "./deployment";
 import { destroyLayer } from "./destroy";
 import { look, lookAgain } from "./look";
 import { adminsHaveAccess, stillAbove } from "./order";
-import { survivorsIn } from "./recovery/orphaned";
+import { clusterInAzure } from "./recovery/orphaned";
 
 export async function down(deployment: Deployment, stacks: Stacks): Promise<void> {
   const { environment, options, layers } = deployment;
@@ -20,8 +20,8 @@ export async function down(deployment: Deployment, stacks: Stacks): Promise<void
   let existing = await look(deployment, stacks, [...layers, "software"]);
   const deployed = (existing.states.software?.resources.length ?? 0) > 0;
   await refuseOutOfOrder(deployment, stacks, existing, deployed);
-  const survivors = survivorsIn(deployment, existing);
-  const reachable = !survivors.lostScope && !survivors.unreachable;
+  const inAzure = clusterInAzure(deployment, existing);
+  const reachable = !inAzure.lostScope && !inAzure.unreachable;
 
   let warning = warnOfDisks(deployment, existing, deployed);
   const deleteData = await prepareDeletion(deployment, stacks.software, existing, {
@@ -37,7 +37,7 @@ export async function down(deployment: Deployment, stacks: Stacks): Promise<void
   };
 
   await noteBackups(deployment, existing);
-  if (layers.includes("software")) await destroyLayer(deployment, "software", stacks.software, survivors);
+  if (layers.includes("software")) await destroyLayer(deployment, "software", stacks.software, inAzure);
   if (deployed) {
     existing = await lookAgain(deployment, stacks.software, existing);
     await noteBackups(deployment, existing);
@@ -45,7 +45,7 @@ export async function down(deployment: Deployment, stacks: Stacks): Promise<void
   }
   // While the caller may still reach the cluster.
   if (only !== "infra") await deleteNamed();
-  if (layers.includes("infra-access")) await downAccess(deployment, stacks["infra-access"], survivors);
+  if (layers.includes("infra-access")) await downAccess(deployment, stacks["infra-access"], inAzure);
   if (layers.includes("infra")) await destroyLayer(deployment, "infra", stacks.infra, {}, warning);
   if (only === "infra") await deleteNamed();
   await reportLeftBehind(deployment, stacks.software, existing);

@@ -1,4 +1,4 @@
-import type { Change, Outlook } from "../../clients/terraform/events";
+import type { Change, PlanSummary } from "../../clients/terraform/events";
 import type { PlanRequest, Stack } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
 import { type Drift, findDrift } from "../../inventory/drift/drift";
@@ -6,7 +6,7 @@ import type { LiveGrant } from "../../inventory/grants/left-over";
 import type { Layer } from "../../model/layers";
 import { outsidePlan, rememberIdentities, revocationOf, unrecordedGrants } from "./access/revoke";
 import type { Deployment } from "./deployment";
-import { refuseStrangers } from "./recovery/adopt";
+import { checkOwner } from "./recovery/adopt";
 import { confirmVanished } from "./recovery/helm";
 
 interface Proposal {
@@ -37,23 +37,23 @@ export function propose(deployment: Deployment, layer: Layer, stack: Stack, requ
   return deployment.step(layer, "plan", async (details) => {
     const resources = await stack.resources();
     if (layer === "infra") rememberIdentities(deployment, resources);
-    const plan = (replace?: readonly string[]): Promise<Outlook> =>
+    const plan = (replace?: readonly string[]): Promise<PlanSummary> =>
       deployment.journal ? stack.plan({ ...request, replace }) : stack.preview({ ...request, replace });
 
     // Drift is rare, so the plan does not wait to hear of it, and is made again if there is any.
     const first = plan();
-    const [drift, hopeful, unrecorded] = await Promise.all([
+    const [drift, withoutDrift, unrecorded] = await Promise.all([
       request.destroy ? undefined : driftOf(deployment, stack, resources),
       first.catch(() => undefined),
       layer === "infra-access" && !request.destroy ? unrecordedGrants(deployment, resources) : [],
       // Terraform holds the state's lock, so it is waited for even if ARM fails first.
     ]).finally(() => first.catch(() => undefined));
-    const { findings = [], replace = [], unchecked = [] } = drift ?? {};
+    const { drifted = [], replace = [], unchecked = [] } = drift ?? {};
     // One cause, such as a refusal, is usually behind them all.
     const others = unchecked.length > 1 ? ` (and ${unchecked.length - 1} more, which \`drydock status\` lists)` : "";
     if (unchecked[0]) deployment.say(layer, `! not checked for drift: ${unchecked[0]}${others}`);
     const remade = (address: string): boolean | undefined =>
-      hopeful?.changes.some((change) => change.address === address && /^(create|replace)$/.test(change.action));
+      withoutDrift?.changes.some((change) => change.address === address && /^(create|replace)$/.test(change.action));
     const { changes, vanished } = await (replace.every(remade) ? first : plan(replace));
 
     await confirmVanished(
@@ -61,17 +61,17 @@ export function propose(deployment: Deployment, layer: Layer, stack: Stack, requ
       stack,
       resources.filter(({ address }) => vanished.includes(address)),
     );
-    if (request.imports?.size) refuseStrangers(stack.name, request.imports, await stack.plannedResources());
+    if (request.imports?.size) checkOwner(stack.name, request.imports, await stack.plannedResources());
 
     const leftOver = await outsidePlan(stack, unrecorded);
-    details.changes = [...withDrift(changes, findings), ...leftOver.map(revocationOf)];
+    details.changes = [...withDrift(changes, drifted), ...leftOver.map(revocationOf)];
     const upgrading = changes.filter(({ action }) => action === "update").map(({ address }) => address);
-    const repair = drift && findings.length > 0 ? () => drift.repair(upgrading) : undefined;
+    const repair = drift && drifted.length > 0 ? () => drift.repair(upgrading) : undefined;
     return { changes: details.changes, worthApplying: changes.length + vanished.length > 0, repair, leftOver };
   });
 }
 
-function withDrift(changes: readonly Change[], findings: Drift["findings"]): Change[] {
+function withDrift(changes: readonly Change[], findings: Drift["drifted"]): Change[] {
   const byAddress = new Map(changes.map((change) => [change.address, change]));
   for (const { address, summary } of findings) {
     const { action = "repair", drift } = byAddress.get(address) ?? {};

@@ -28,7 +28,7 @@ export interface StepReport extends Timed, StepDetails {
   readonly error?: string;
 }
 
-export interface Findings {
+export interface Unfinished {
   /** What infra-access has yet to be given by someone with the rights. */
   handOver?: readonly Grant[];
   /** What infra-access granted and should no longer, for someone with the rights to delete. */
@@ -37,7 +37,7 @@ export interface Findings {
   leftBehind?: readonly string[];
 }
 
-export interface EnvironmentReport extends Timed, Findings {
+export interface EnvironmentReport extends Timed, Unfinished {
   readonly environment: string;
   readonly exitCode: ExitCode;
   readonly error?: string;

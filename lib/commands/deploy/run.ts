@@ -13,7 +13,7 @@ import { plan, type PlanRow } from "./plan";
 import { Progress } from "./progress";
 import { refuseLocalStateInCi, refuseRun, type Verb } from "./refusals";
 import { type EnvironmentReport, overallExitCode, saveReport, summaryTable } from "./report";
-import { interruptibly, open, passOn } from "./start";
+import { interruptibly, open, exportFlags } from "./start";
 import { up } from "./up";
 
 /** The whole of `plan`, `up` or `down`: every environment, the report, and the exit code. */
@@ -24,7 +24,7 @@ export async function run(verb: Verb, names: readonly string[], flags: RunOption
   const environments = loadEnvironments(names, projectDirectory);
   refuseRun(verb, environments, options);
   if (verb !== "down") for (const warning of warningsOf(names, projectDirectory)) console.error(warning);
-  passOn(options);
+  exportFlags(options);
 
   const started = new Date();
   const progress = new Progress();
@@ -72,7 +72,7 @@ async function reportOn(
   deployment: Deployment,
   work: (deployment: Deployment) => Promise<void>,
 ): Promise<EnvironmentReport> {
-  const { environment, progress, signal, steps, findings } = deployment;
+  const { environment, progress, signal, steps, unfinished } = deployment;
   const started = new Date();
   const result = await work(deployment).then(
     () => ({ outcome: "done" as const, exitCode: ExitCode.done }),
@@ -82,5 +82,5 @@ async function reportOn(
       return { outcome: outcomeOf(error), exitCode, error: error instanceof Error ? error.message : String(error) };
     },
   );
-  return { environment: environment.name, ...timeSince(started), ...result, ...findings, steps };
+  return { environment: environment.name, ...timeSince(started), ...result, ...unfinished, steps };
 }

@@ -6,7 +6,7 @@ import { execOf } from "./cluster";
 import type { Deployment } from "./deployment";
 
 /** Terraform hides kubelogin's prompt. So a person signs in first, and every later call finds that in kubelogin's cache. */
-export function signInInPerson({ progress }: Deployment, software: Stack): void {
+export function signInInteractively({ progress }: Deployment, software: Stack): void {
   const exec = execOf(software);
   if (!exec?.args.some(promptsAPerson)) return;
   const { status, error } = progress.aside(() =>

@@ -5,14 +5,14 @@ import { openStacks, type Stacks } from "../workdir/folder";
 import { missingControlPlane } from "./cluster";
 import type { Deployment, RunOptions } from "./deployment";
 import type { Progress } from "./progress";
-import { signInInPerson } from "./sign-in";
+import { signInInteractively } from "./sign-in";
 
 // How every command that reaches an environment starts.
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** Hands flags to the programs that Terraform runs. As variables, they leave the stacks and the state as they are. */
-export function passOn({ login, deleteData = [], skipLastBackup }: RunOptions): void {
+export function exportFlags({ login, deleteData = [], skipLastBackup }: RunOptions): void {
   // kubelogin prefers this to its --login.
   if (login) process.env.AAD_LOGIN_METHOD = login;
   if (deleteData.length > 0) process.env[ALLOW_DROP_VARIABLE] = deleteData.join();
@@ -51,6 +51,6 @@ export async function open(deployment: Deployment): Promise<Stacks> {
     deployment.noControlPlane = code;
     deployment.say(undefined, `! Azure has the cluster, but no control plane for it (${code})`);
     stacks.infra.variables.set(NO_CONTROL_PLANE, "true");
-  } else if (deployment.layers.includes("software")) signInInPerson(deployment, stacks.software);
+  } else if (deployment.layers.includes("software")) signInInteractively(deployment, stacks.software);
   return stacks;
 }

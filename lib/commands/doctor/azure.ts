@@ -36,7 +36,7 @@ export async function checkAzure(environment: Environment, layers: readonly Laye
 }
 
 export function notChecked(name: string, because: string): Check {
-  return { name, ...warn("not checked", `mend the ${because} first`) };
+  return { name, ...warn("not checked", `fix the ${because} first`) };
 }
 
 function signedIn({ method, name, objectId }: Caller): Result {

@@ -23,7 +23,7 @@ export async function check(name: string, examine: () => Result | Promise<Result
     return { name, ...(await examine()) };
   } catch (error) {
     if (!(error instanceof DrydockError)) throw error;
-    return { name, ...failureOf(error, "mend that, then run `drydock doctor` again") };
+    return { name, ...failureOf(error, "fix that, then run `drydock doctor` again") };
   }
 }
 

@@ -40,7 +40,7 @@ async function synthesizeOld(projectDirectory: string, environments: string[], o
     await (app ? runOwnApp(app, request) : synthesize(request));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    // The change under review may be the one that mends a broken file.
+    // The change under review may be the one that fixes a broken file.
     if (environments.length === 1)
       console.error(`! ${environments[0]} does not synthesize at the base, so it counts as new`);
     else for (const name of environments) await synthesizeOld(projectDirectory, [name], outDirectory);

@@ -6,7 +6,7 @@ import type { Environment } from "../../model/environment";
 import { collection, conditionCheck } from "../../runtime/checks";
 import { type Database, isStopped } from "../../runtime/cnpg";
 import { POOL_LABEL } from "../../runtime/contract";
-import { examine } from "../../runtime/gate/run";
+import { runGateForReport } from "../../runtime/gate/run";
 import { failed, healthy } from "../../runtime/health/verdict";
 import { inspect } from "../../runtime/wait";
 import { inspectBackups } from "./backups";
@@ -18,7 +18,7 @@ const NOT_ASKED = ["unreachable", "azure-rbac", "forbidden", "credentials", "tls
 const NOT_DEPLOYED = failed("not deployed", "run `drydock up`");
 const UNFINISHED = failed(
   "installed, but its last deployment did not finish",
-  "mend what `up` reported, and run it again",
+  "fix what `up` reported, and run it again",
 );
 
 async function gateItems({ target, waits }: Deployed): Promise<Item[]> {
@@ -26,7 +26,7 @@ async function gateItems({ target, waits }: Deployed): Promise<Item[]> {
   if (gates.length === 0) return [itemOf("gate", "policy", NOT_DEPLOYED)];
   return Promise.all(
     gates.map(async (settings) => {
-      const { verdict, cause, message, details } = await examine(target, { ...settings, ...BRIEFLY });
+      const { verdict, cause, message, details } = await runGateForReport(target, { ...settings, ...BRIEFLY });
       if (verdict === "pass") return itemOf("gate", "policy", healthy(details.join("; ")));
       const item = itemOf("gate", "policy", new Error([message, ...details].join("\n")));
       return NOT_ASKED.includes(cause) ? item : { ...item, state: "unhealthy" };

@@ -1,5 +1,5 @@
 import { ArmClient } from "../../clients/azure/arm";
-import { type Declared, describeLiveGrant, undeclared } from "../../inventory/grants/left-over";
+import { type DeclaredGrant, describeLiveGrant, undeclared } from "../../inventory/grants/left-over";
 import { liveGrants } from "../../inventory/grants/live";
 import { unlessRefused } from "../../inventory/grants/planned";
 import type { Environment } from "../../model/environment";
@@ -20,7 +20,7 @@ function note(name: string, detail: string): Item {
 /** The grants that Azure has and the stack does not make. */
 export async function grantItems(
   environment: Environment,
-  declared: Promise<readonly Declared[]>,
+  declared: Promise<readonly DeclaredGrant[]>,
   arm = new ArmClient(environment),
 ): Promise<Item[]> {
   const [{ ours, others, unchecked }, cluster, wanted] = await Promise.all([

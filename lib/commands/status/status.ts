@@ -6,7 +6,7 @@ import { deployedBy } from "../../inventory/deployed";
 import { templateDrift } from "../../inventory/drift/drift";
 import { findInAzure } from "../../inventory/existing/azure";
 import { refuseOtherOwner } from "../../inventory/existing/owner";
-import { type Declared, declaredInStack, declaredInState } from "../../inventory/grants/left-over";
+import { type DeclaredGrant, declaredInStack, declaredInState } from "../../inventory/grants/left-over";
 import type { Environment } from "../../model/environment";
 import { type Layer, LAYERS } from "../../model/layers";
 import { healthy } from "../../runtime/health/verdict";
@@ -36,7 +36,7 @@ async function layerItems(
   plan: boolean,
 ): Promise<Item[]> {
   const resources = state instanceof Error ? state : state.resources;
-  const grants = (declared: Promise<Declared[]>): Promise<Item[]> | Item[] =>
+  const grants = (declared: Promise<DeclaredGrant[]>): Promise<Item[]> | Item[] =>
     layer === "infra-access"
       ? grantItems(environment, declared).catch((error: Error) => [itemOf("grants", "left over", error)])
       : [];
@@ -52,13 +52,13 @@ async function layerItems(
       ? declaredInState(resources)
       : declaredInStack(stack.config),
   );
-  const [verdict, granted, inCluster, { findings, unchecked }] = await Promise.all([
+  const [verdict, granted, inCluster, { drifted, unchecked }] = await Promise.all([
     judging,
     grants(declared),
     deployed ? clusterItems(environment, deployed) : [],
     templateDrift(environment, resources),
   ]);
-  const items = [itemOf("layers", layer, verdict), ...granted, ...inCluster, ...driftItems(layer, findings, unchecked)];
+  const items = [itemOf("layers", layer, verdict), ...granted, ...inCluster, ...driftItems(layer, drifted, unchecked)];
   const clean = resources.length > 0 && !items.some(({ section }) => section === "drift");
   return clean ? [...items, itemOf("drift", layer, healthy("none"))] : items;
 }

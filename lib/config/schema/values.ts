@@ -3,7 +3,7 @@ import * as z from "zod";
 import { parseDuration } from "../../duration";
 import { everFires, parseCron } from "./cron";
 
-/** What is wrong with a value and how to mend it, as one zod message. */
+/** What is wrong with a value and how to fix it, as one zod message. */
 export const problem = (what: string, fix: string): string => `${what}\n${fix}`;
 
 /** Text of a fixed form. Space around it is never meant. */

@@ -25,7 +25,7 @@ export interface Storage extends KubeObject {
 }
 
 /** Which database is meant: every one of that name, but for the one that the file keeps in `spare`. */
-export interface Doomed {
+export interface DeletionTarget {
   readonly name: string;
   readonly spare?: string;
 }
@@ -39,7 +39,7 @@ export function listIfServed<Item = KubeObject>(kube: KubeClient, path: string):
 }
 
 /** All that the cluster holds of a database, in the order of deletion. Each part is found without the others. */
-export async function findRemains(kube: KubeClient, { name, spare }: Doomed): Promise<KubeObject[]> {
+export async function findRemains(kube: KubeClient, { name, spare }: DeletionTarget): Promise<KubeObject[]> {
   const selector = `?labelSelector=${encodeURIComponent(`${DATABASE_LABEL}=${name}`)}`;
   const [labelled, claims, volumes] = await Promise.all([
     Promise.all(LABELLED.map((path) => listIfServed(kube, path + selector))),
@@ -65,12 +65,12 @@ export function describeRemain(object: KubeObject): string {
 }
 
 /** Returns once nothing of the database is left in the cluster. */
-export async function deleteRemains(kube: KubeClient, doomed: Doomed, signal: AbortSignal): Promise<void> {
+export async function deleteRemains(kube: KubeClient, target: DeletionTarget, signal: AbortSignal): Promise<void> {
   const deadline = Date.now() + DELETION_SECONDS * 1000;
   const handled = new Set<string>();
-  for (let remains; (remains = await findRemains(kube, doomed)).length > 0; await sleep(1000, undefined, { signal })) {
+  for (let remains; (remains = await findRemains(kube, target)).length > 0; await sleep(1000, undefined, { signal })) {
     if (Date.now() > deadline) {
-      const summary = `database ${doomed.name} is not yet deleted after ${formatDuration(DELETION_SECONDS)}`;
+      const summary = `database ${target.name} is not yet deleted after ${formatDuration(DELETION_SECONDS)}`;
       throw new DrydockError(
         summary,
         [...remains.map(describeRemain), "next: run the same command again"],

@@ -7,14 +7,14 @@ import { repairObjects } from "./objects";
 import { survey } from "./survey";
 import { judgeResource, resourcesOfTemplate } from "./templates";
 
-interface Finding {
+interface DriftedResource {
   readonly address: string;
   readonly summary: string;
 }
 
 /** What is wrong in a layer although Terraform's plan would be empty. */
 export interface Drift {
-  readonly findings: readonly Finding[];
+  readonly drifted: readonly DriftedResource[];
   /** Why something could not be compared. */
   readonly unchecked: readonly string[];
   /** Template deployments to send again, and waits to run again. */
@@ -29,7 +29,7 @@ export interface Drift {
 export async function templateDrift(
   environment: Environment,
   resources: readonly StateResource[],
-): Promise<Pick<Drift, "findings" | "unchecked">> {
+): Promise<Pick<Drift, "drifted" | "unchecked">> {
   const arm = new ArmClient(environment);
   const unchecked = new Set<string>();
   const comparisons = resources
@@ -43,7 +43,7 @@ export async function templateDrift(
         return summary ? [{ address: resource.address, summary }] : [];
       }),
     );
-  return { findings: (await Promise.all(comparisons)).flat(), unchecked: [...unchecked] };
+  return { drifted: (await Promise.all(comparisons)).flat(), unchecked: [...unchecked] };
 }
 
 async function connected<Result>({ target }: Deployed, work: (client: KubeClient) => Promise<Result>): Promise<Result> {
@@ -55,7 +55,7 @@ async function connected<Result>({ target }: Deployed, work: (client: KubeClient
   }
 }
 
-const NONE: Drift = { findings: [], unchecked: [], replace: [], repair: async () => [] };
+const NONE: Drift = { drifted: [], unchecked: [], replace: [], repair: async () => [] };
 
 async function clusterDrift(deployed: Deployed): Promise<Drift> {
   const { drifted, health, unchecked } = await connected(deployed, (client) => survey(client, deployed));
@@ -65,7 +65,7 @@ async function clusterDrift(deployed: Deployed): Promise<Drift> {
   const followsRepair = ({ address }: { address: string }): boolean =>
     drifted.some(({ release }) => address === `${release.address.replace("helm_release.", "terraform_data.")}_healthy`);
   return {
-    findings: [...drifted.map(({ release, summary }) => ({ address: release.address, summary })), ...unhealthy],
+    drifted: [...drifted.map(({ release, summary }) => ({ address: release.address, summary })), ...unhealthy],
     unchecked,
     replace: [...unhealthy, ...deployed.waits.filter(followsRepair)].map(({ address }) => address),
     repair: (upgrading = []) => {
@@ -83,9 +83,9 @@ export async function findDrift(environment: Environment, resources: readonly St
     deployed ? clusterDrift(deployed).catch((error: Error): Drift => ({ ...NONE, unchecked: [error.message] })) : NONE,
   ]);
   return {
-    findings: [...azure.findings, ...cluster.findings],
+    drifted: [...azure.drifted, ...cluster.drifted],
     unchecked: [...azure.unchecked, ...cluster.unchecked],
-    replace: [...new Set([...azure.findings.map(({ address }) => address), ...cluster.replace])],
+    replace: [...new Set([...azure.drifted.map(({ address }) => address), ...cluster.replace])],
     repair: cluster.repair,
   };
 }

@@ -2,7 +2,7 @@ import type { KubeClient } from "../../clients/kube/client";
 import { quantity } from "../../quantity";
 import { collection } from "../../runtime/checks";
 import type { Difference } from "../../runtime/health/differences";
-import type { Workload } from "../../runtime/health/workload";
+import type { KubeWorkload } from "../../runtime/health/workload";
 
 interface Autoscaler {
   readonly metadata: { readonly ownerReferences?: readonly { readonly kind: string }[] };
@@ -27,7 +27,7 @@ function isAdmitted(kind: string, { path }: Difference): boolean {
 }
 
 /** An autoscaler leaves a workload with no replicas alone, unless it is KEDA's. Our chart has the same rule. */
-async function isAutoscaled(client: KubeClient, { kind, metadata, spec }: Workload): Promise<boolean> {
+async function isAutoscaled(client: KubeClient, { kind, metadata, spec }: KubeWorkload): Promise<boolean> {
   const autoscalers = await client.list<Autoscaler>(collection("HorizontalPodAutoscaler", metadata.namespace));
   return autoscalers
     .filter(({ spec: { scaleTargetRef: target } }) => target.kind === kind && target.name === metadata.name)
@@ -37,7 +37,7 @@ async function isAutoscaled(client: KubeClient, { kind, metadata, spec }: Worklo
 /** The differences that neither a mutator nor an autoscaler is known to have made. */
 export async function madeByHand(
   client: KubeClient,
-  live: Workload,
+  live: KubeWorkload,
   all: readonly Difference[],
 ): Promise<Difference[]> {
   const count = all.find(({ path, wanted }) => path.join(".") === "spec.replicas" && wanted !== 0);

@@ -4,7 +4,7 @@ import type { KubeObject } from "../../clients/kube/contract";
 import { KubeStatusError } from "../../clients/kube/errors";
 import { describeDifferences, differences, isRecord, type Difference } from "../../runtime/health/differences";
 import { titleOf } from "../../runtime/health/objects";
-import { clearsItself, type Workload } from "../../runtime/health/workload";
+import { clearsItself, type KubeWorkload } from "../../runtime/health/workload";
 import { WORKLOAD_KINDS, workloadsOfRelease } from "../../runtime/release";
 import type { DeployedRelease } from "../deployed";
 import { madeByHand } from "./not-drift";
@@ -73,7 +73,7 @@ async function driftOfObject(
     if (error instanceof KubeStatusError && error.status === 404) return undefined;
     throw error;
   });
-  const live = path && (await client.get<Workload>(path));
+  const live = path && (await client.get<KubeWorkload>(path));
   if (!live) {
     if (clearsItself(object)) return [];
     const summary = `${title} has been deleted${object.kind === "Cluster" ? "; putting it back does not bring back its data" : ""}`;

@@ -2,7 +2,7 @@ import type { StateResource } from "../../clients/terraform/state";
 import { describeDifferences, differences, isRecord, type Equivalence } from "../../runtime/health/differences";
 
 /** A resource in an ARM template. */
-export interface Declared {
+export interface TemplateResource {
   readonly type: string;
   readonly apiVersion: string;
   readonly name: string;
@@ -11,10 +11,10 @@ export interface Declared {
 }
 
 /** A template deployment's resources, each with its id. Terraform reads only the deployment's record, never these. */
-export function resourcesOfTemplate({ type, attributes }: StateResource): { id: string; declared: Declared }[] {
+export function resourcesOfTemplate({ type, attributes }: StateResource): { id: string; declared: TemplateResource }[] {
   if (!/^azurerm_(resource_group|subscription)_template_deployment$/.test(type)) return [];
   const home = String(attributes.id).replace(/\/providers\/Microsoft\.Resources\/deployments\/.*/i, "");
-  const { resources } = JSON.parse(String(attributes.template_content || "{}")) as { resources?: Declared[] };
+  const { resources } = JSON.parse(String(attributes.template_content || "{}")) as { resources?: TemplateResource[] };
   return (Array.isArray(resources) ? resources : [])
     .filter(
       ({ name, scope = "", condition, copy }) => !isExpression(name) && !isExpression(scope) && !condition && !copy,
@@ -30,7 +30,7 @@ function unescaped(text: string): string {
   return text.replace(/^\[(?=\[.*\]$)/s, "");
 }
 
-function idOf(home: string, { type, name, scope }: Declared): string {
+function idOf(home: string, { type, name, scope }: TemplateResource): string {
   if (type === "Microsoft.Resources/resourceGroups") return `${home}/resourceGroups/${name}`;
   const [provider, ...types] = type.split("/");
   const names = name.split("/");
@@ -67,7 +67,7 @@ function respelt(found: unknown, like: unknown): unknown {
 }
 
 /** How a resource in Azure departs from its template, if it does. */
-export function judgeResource(declared: Declared, live: unknown): string | undefined {
+export function judgeResource(declared: TemplateResource, live: unknown): string | undefined {
   const title = `${declared.type.split("/").at(-1)} ${declared.name}`;
   if (!isRecord(live)) return `${title} has been deleted`;
   const { provisioningState = "Succeeded" } = (live.properties ?? {}) as { provisioningState?: string };

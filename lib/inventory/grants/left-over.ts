@@ -18,7 +18,7 @@ export type LiveGrant = {
 );
 
 /** A grant that Terraform looks after. What is not known yet is left out, and matches anything. */
-export interface Declared {
+export interface DeclaredGrant {
   readonly kind: LiveGrant["kind"];
   readonly name?: string;
   readonly scope?: string;
@@ -83,7 +83,7 @@ export function isOurs(grant: LiveGrant, environment: Environment, identities: r
   return isOneOf(UNMARKED.onOwnScope) && (inGroup || onBackups);
 }
 
-function matches(grant: LiveGrant, { kind, name, scope, role, principal }: Declared): boolean {
+function matches(grant: LiveGrant, { kind, name, scope, role, principal }: DeclaredGrant): boolean {
   const agrees = (declared: string | undefined, live: string): boolean => !declared || same(declared, live);
   if (kind !== grant.kind) return false;
   if (name || grant.kind === "exemption") return agrees(name, grant.name);
@@ -91,11 +91,11 @@ function matches(grant: LiveGrant, { kind, name, scope, role, principal }: Decla
 }
 
 /** The grants that nothing declared can account for. */
-export function undeclared(grants: readonly LiveGrant[], declared: readonly Declared[]): LiveGrant[] {
+export function undeclared(grants: readonly LiveGrant[], declared: readonly DeclaredGrant[]): LiveGrant[] {
   return grants.filter((grant) => !declared.some((each) => matches(grant, each)));
 }
 
-function declaredBy(type: string, attributes: Readonly<Record<string, unknown>> | null): Declared[] {
+function declaredBy(type: string, attributes: Readonly<Record<string, unknown>> | null): DeclaredGrant[] {
   const kind = KINDS[type];
   if (!kind || !attributes) return [];
   const known = (key: string): string | undefined => {
@@ -107,16 +107,16 @@ function declaredBy(type: string, attributes: Readonly<Record<string, unknown>> 
 }
 
 /** What there is `before` a plan is applied, or `after`. */
-export function declaredInPlan(planned: readonly PlannedResource[], when: "before" | "after"): Declared[] {
+export function declaredInPlan(planned: readonly PlannedResource[], when: "before" | "after"): DeclaredGrant[] {
   return planned.flatMap(({ type, change }) => declaredBy(type, change[when]));
 }
 
-export function declaredInState(resources: readonly StateResource[]): Declared[] {
+export function declaredInState(resources: readonly StateResource[]): DeclaredGrant[] {
   return resources.flatMap(({ type, attributes }) => declaredBy(type, attributes));
 }
 
 /** Less exact than a plan, since Terraform has yet to work out the expressions. */
-export function declaredInStack(stack: StackJson): Declared[] {
+export function declaredInStack(stack: StackJson): DeclaredGrant[] {
   return blocksOf(stack).flatMap(({ mode, type, body }) => (mode === "resource" ? declaredBy(type, body) : []));
 }
 

@@ -1,4 +1,4 @@
-import type { ArmClient, ArmResource } from "../../clients/azure/arm";
+import type { ArmClient, AzureResource } from "../../clients/azure/arm";
 import { rightsOf } from "../../clients/azure/rights";
 import { DrydockError } from "../../errors";
 import type { Environment } from "../../model/environment";
@@ -118,7 +118,7 @@ async function exemptionsOn(arm: ArmClient, scope: string): Promise<LiveGrant[]>
 }
 
 function withRoleNames(arm: ArmClient, assignments: readonly Assignment[]): Promise<LiveGrant[]> {
-  const definitions = new Map<string, Promise<ArmResource | undefined>>();
+  const definitions = new Map<string, Promise<AzureResource | undefined>>();
   const named = assignments.map(async ({ id, name, properties }): Promise<LiveGrant> => {
     const { scope, principalId: principal, principalType = "principal", roleDefinitionId, description } = properties;
     const guid = roleDefinitionId.replace(/.*\//, "");

@@ -1,13 +1,13 @@
 import { messageOf, type KubeResponse } from "../../clients/kube/errors";
 import type { GateRules } from "./contract";
 
-export type Rule = keyof GateRules;
+export type RuleRole = keyof GateRules;
 
 /** What admission control said about an object. */
-export interface Judgement {
+export interface Admission {
   readonly admitted: boolean;
-  readonly denied: readonly Rule[];
-  readonly warned: readonly Rule[];
+  readonly denied: readonly RuleRole[];
+  readonly warned: readonly RuleRole[];
   /** The names of all other rules, policies and quotas that refused it. */
   readonly others: readonly string[];
   /** Who spoke. A webhook lists every violation; a ValidatingAdmissionPolicy refuses on the first, before any webhook. */
@@ -29,7 +29,7 @@ export type Obstacle =
   | "tls"
   | "unexpected";
 
-export type Answer = (Judgement | { readonly obstacle: Obstacle }) & {
+export type Answer = (Admission | { readonly obstacle: Obstacle }) & {
   /** For people. No decision reads it. */
   readonly text: string;
   /** In seconds. Set only when the request was shed. */
@@ -79,7 +79,7 @@ export function classify(response: KubeResponse, kind: string, rules: Required<G
 function refusalIn(
   status: number,
   message: string,
-): { violations: string[][]; format?: Judgement["format"] } | undefined {
+): { violations: string[][]; format?: Admission["format"] } | undefined {
   const [prefix, webhook] = WEBHOOK.exec(message) ?? [];
   if (prefix && webhook) {
     const lines = message.slice(prefix.length).split("\n");
@@ -120,7 +120,7 @@ function isGenerated(name: string): boolean {
   return name.startsWith("gatekeeper-");
 }
 
-function rulesNamed(names: readonly string[], rules: Required<GateRules>): Rule[] {
+function rulesNamed(names: readonly string[], rules: Required<GateRules>): RuleRole[] {
   return (["control", "exempted"] as const).filter((rule) => names.some((name) => patternOf(rules[rule]).test(name)));
 }
 

@@ -1,6 +1,6 @@
 import type { Cause } from "./judge";
 
-interface Explanation {
+interface CauseText {
   /** Completes "waiting for". Causes that end the gate at once have none. */
   readonly awaited?: string;
   readonly problem: string;
@@ -16,8 +16,8 @@ interface Context {
   readonly refusers?: string;
 }
 
-export function explain(cause: Cause, { host, namespace, refused, refusers }: Context): Explanation {
-  const explanations: Record<Cause, Explanation> = {
+export function explain(cause: Cause, { host, namespace, refused, refusers }: Context): CauseText {
+  const explanations: Record<Cause, CauseText> = {
     exemption: {
       awaited: `the probe exemption to reach namespace ${namespace}`,
       problem: `namespace ${namespace} still refuses workloads without probes`,
@@ -118,6 +118,6 @@ export function explain(cause: Cause, { host, namespace, refused, refusers }: Co
 }
 
 /** The lines of an error under its summary. */
-export function detailsOf({ likely, next }: Explanation, lastAnswer = "none"): string[] {
+export function detailsOf({ likely, next }: CauseText, lastAnswer = "none"): string[] {
   return [`last answer: ${lastAnswer}`, ...(likely ? [`likely cause: ${likely}`] : []), `next: ${next}`];
 }

@@ -1,7 +1,7 @@
 import { UserError } from "../../errors";
 import { VERSIONS } from "../../model/versions";
 import type { GateRules, GateSettings, GateSubject } from "./contract";
-import type { Probe } from "./judge";
+import type { Question } from "./judge";
 
 const AKS_RULES = { exempted: "k8sazurev2containerenforceprob", control: "k8sazurev2containernolatestima" };
 
@@ -22,14 +22,14 @@ export function rulesOf({ rules }: GateSettings): Required<GateRules> {
 }
 
 /** Controls come first: one answer to them speaks of both rules, which makes them the best thing to poll. */
-export function probesOf({ namespaces, excludedNamespaces = [] }: GateSettings): Probe[] {
+export function questionsOf({ namespaces, excludedNamespaces = [] }: GateSettings): Question[] {
   const bad = [...namespaces, ...excludedNamespaces].find((name) => !/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name));
   if (bad !== undefined) {
     throw new UserError(`gate: "${bad}" is not a namespace's name`, [
       "next: use up to 63 lower-case letters, digits and hyphens, and separate names with spaces",
     ]);
   }
-  const ask = (role: Probe["role"], names: readonly string[]): Probe[] =>
+  const ask = (role: Question["role"], names: readonly string[]): Question[] =>
     [...new Set(names)].map((namespace) => ({ role, namespace }));
   const judged = (names: readonly string[]): string[] => names.filter((name) => !excludedNamespaces.includes(name));
   const controls = ask("control", judged(namespaces));
@@ -47,7 +47,7 @@ export interface DryRun {
   readonly object: { readonly kind: string; readonly [field: string]: unknown };
 }
 
-export function dryRunOf({ role, namespace }: Probe, subject: GateSubject = CLOUDNATIVE_PG): DryRun {
+export function dryRunOf({ role, namespace }: Question, subject: GateSubject = CLOUDNATIVE_PG): DryRun {
   const { labels, requests = { cpu: "100m", memory: "128Mi" } } = subject;
   const [, repository = "", tag, digest] = /^([^\s@]+?)(?::([\w.-]+))?(@\S+)?$/.exec(subject.image) ?? [];
   if (tag === "latest" || !(tag ?? digest)) {

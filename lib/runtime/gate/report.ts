@@ -2,7 +2,7 @@ import { formatDuration } from "../../duration";
 import { DrydockError, ExitCode } from "../../errors";
 import { describe } from "./answer";
 import { detailsOf, explain } from "./causes";
-import { judgementOf, type State } from "./decide";
+import { admissionOf, type GateState } from "./decide";
 import { provesPolicy, type Cause } from "./judge";
 import { webhookUnseen } from "./webhook";
 
@@ -30,43 +30,43 @@ interface Timings {
 }
 
 /** What stands between this state and a pass. */
-export function standing(
-  { finding }: State,
+export function whyWaiting(
+  { delay }: GateState,
   host: string,
   unanswered = false,
 ): { cause: Cause } & ReturnType<typeof explain> {
-  const cause = finding?.cause ?? (unanswered ? "unavailable" : "settling");
-  const { role, namespace = "" } = finding?.observation.probe ?? {};
-  const others = (finding && judgementOf(finding.observation)?.others) ?? [];
+  const cause = delay?.cause ?? (unanswered ? "unavailable" : "settling");
+  const { role, namespace = "" } = delay?.observation.question ?? {};
+  const others = (delay && admissionOf(delay.observation)?.others) ?? [];
   const refusers = describe(others.join(", ")) || "the control rule";
   return { cause, ...explain(cause, { host, namespace, refusers, refused: role?.startsWith("job") ? "Job" : "Pod" }) };
 }
 
 /** @param unanswered Whether the deadline came while questions were still open. */
-export function reportOf(state: State, host: string, timings: Timings, unanswered = false): GateReport {
+export function reportOf(state: GateState, host: string, timings: Timings, unanswered = false): GateReport {
   const seen = [...state.latest.values()];
-  const answers = seen.map(({ probe, answer }) => ({
-    namespace: probe.namespace,
-    asked: probe.role,
+  const answers = seen.map(({ question, answer }) => ({
+    namespace: question.namespace,
+    asked: question.role,
     answer: answer.text,
   }));
   const evidence = { bursts: state.bursts, answers };
   const effort = `after ${formatDuration(timings.elapsedSeconds)} (${timings.requests} dry runs)`;
   if (state.verdict !== "pass") {
-    const { cause, ...explanation } = standing(state, host, unanswered);
+    const { cause, ...explanation } = whyWaiting(state, host, unanswered);
     const neverReached = cause === "unreachable" && !state.contacted;
     return {
       verdict: state.verdict === "fail" || neverReached ? "fail" : "timeout",
       cause,
       message: explanation.awaited ? `${explanation.problem} ${effort}` : explanation.problem,
-      details: detailsOf(explanation, (state.finding?.observation ?? (unanswered ? undefined : seen[0]))?.answer.text),
+      details: detailsOf(explanation, (state.delay?.observation ?? (unanswered ? undefined : seen[0]))?.answer.text),
       evidence,
       timings,
     };
   }
 
-  const enforcing = seen.every((one) => !provesPolicy(one.probe) || judgementOf(one)?.denied.length);
-  const warns = seen.some((one) => one.probe.role === "pod" && judgementOf(one)?.warned.includes("exempted"));
+  const enforcing = seen.every((one) => !provesPolicy(one.question) || admissionOf(one)?.denied.length);
+  const warns = seen.some((one) => one.question.role === "pod" && admissionOf(one)?.warned.includes("exempted"));
   return {
     verdict: "pass",
     cause: "converged",
@@ -90,7 +90,7 @@ export function reportOf(state: State, host: string, timings: Timings, unanswere
 }
 
 /** Prints a pass, and throws anything else. */
-export function announce({ verdict, message, details }: GateReport): void {
+export function printReport({ verdict, message, details }: GateReport): void {
   if (verdict === "pass") return console.error([`✓ gate: ${message}`, ...details].join("\n  "));
   throw new DrydockError(`gate: ${message}`, details, verdict === "fail" ? ExitCode.failed : ExitCode.timedOut);
 }

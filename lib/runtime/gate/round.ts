@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Answer } from "./answer";
 import type { Observation } from "./decide";
-import { judge, type Probe } from "./judge";
+import { judge, type Question } from "./judge";
 
 /** Undefined once `signal` has fired. */
-type Ask = (probe: Probe, signal: AbortSignal) => Promise<Answer | undefined>;
+type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | undefined>;
 
 const CONCURRENCY = 32;
 /** A server that asks for more patience than this gets it from the schedule. */
@@ -16,12 +16,16 @@ const FRUITLESS_WAVES = 3;
  * Asks all at once. If the answers are good but some were shed by a busy server, those are asked again: were the
  * whole round to start over, a server that sheds one request in three would never see a pass.
  */
-export async function askRound(probes: readonly Probe[], ask: Ask, deadline: AbortSignal): Promise<Observation[]> {
+export async function askRound(
+  questions: readonly Question[],
+  ask: Ask,
+  deadline: AbortSignal,
+): Promise<Observation[]> {
   const good: Observation[] = [];
-  for (let open = probes, fruitless = 0; ;) {
+  for (let open = questions, fruitless = 0; ;) {
     const wave = await askWave(open, ask, deadline);
     const isGood = (seen: Observation | undefined): boolean =>
-      !!seen && judge(seen.probe, seen.answer).verdict === "ok";
+      !!seen && judge(seen.question, seen.answer).verdict === "ok";
     const answered = wave.filter((seen) => seen !== undefined);
     const bad = answered.filter((seen) => !isGood(seen));
     good.push(...answered.filter(isGood));
@@ -38,7 +42,7 @@ export async function askRound(probes: readonly Probe[], ask: Ask, deadline: Abo
 
 /** A final refusal ends the wave, and a server in trouble is spared the questions still queued. */
 async function askWave(
-  probes: readonly Probe[],
+  questions: readonly Question[],
   ask: Ask,
   deadline: AbortSignal,
 ): Promise<(Observation | undefined)[]> {
@@ -46,17 +50,17 @@ async function askWave(
   const stop = (): void => wave.abort();
   const limit = pLimit(CONCURRENCY);
   let troubled = false;
-  const observe = async (probe: Probe): Promise<Observation | undefined> => {
+  const observe = async (question: Question): Promise<Observation | undefined> => {
     const started = performance.now();
-    const answer = troubled || wave.signal.aborted ? undefined : await ask(probe, wave.signal);
+    const answer = troubled || wave.signal.aborted ? undefined : await ask(question, wave.signal);
     if (!answer) return undefined;
-    if (judge(probe, answer).verdict === "fail") stop();
+    if (judge(question, answer).verdict === "fail") stop();
     troubled ||= "obstacle" in answer && answer.obstacle !== "service-account";
-    return { probe, answer, tookMs: performance.now() - started };
+    return { question, answer, tookMs: performance.now() - started };
   };
   deadline.addEventListener("abort", stop);
   try {
-    return await Promise.all(probes.map((probe) => limit(observe, probe)));
+    return await Promise.all(questions.map((question) => limit(observe, question)));
   } finally {
     deadline.removeEventListener("abort", stop);
   }

@@ -3,25 +3,25 @@ import type { Answer } from "./answer";
 import { ask } from "./ask";
 import type { GateSettings } from "./contract";
 import { decide, START } from "./decide";
-import type { Cause, Probe } from "./judge";
-import { dryRunOf, probesOf, rulesOf } from "./questions";
-import { announce, reportOf, standing, type GateReport } from "./report";
+import type { Cause, Question } from "./judge";
+import { dryRunOf, questionsOf, rulesOf } from "./questions";
+import { printReport, reportOf, whyWaiting, type GateReport } from "./report";
 import { askRound } from "./round";
 import { firstStep, nextStep } from "./schedule";
 import { Vigil } from "./vigil";
-import { confirmed, SILENT_SETTLES, webhookProbe } from "./webhook";
+import { confirmed, SILENT_SETTLES, webhookQuestion } from "./webhook";
 
 /** Waits until admission control has converged. Prints its progress, and throws a DrydockError unless it passes. */
 export async function runGate(target: KubeTarget, settings: GateSettings): Promise<void> {
-  announce(await examine(target, settings));
+  printReport(await runGateForReport(target, settings));
 }
 
 /** The same wait, with the outcome as data. Only bad settings throw. */
-export async function examine(target: KubeTarget, settings: GateSettings): Promise<GateReport> {
+export async function runGateForReport(target: KubeTarget, settings: GateSettings): Promise<GateReport> {
   const { timeoutSeconds = 1200, accessTimeoutSeconds = 600, settleSeconds = 10, subject } = settings;
   const rules = rulesOf(settings);
   const limits = {
-    probes: probesOf(settings),
+    questions: questionsOf(settings),
     settleMs: settleSeconds * 1000,
     accessTimeoutMs: accessTimeoutSeconds * 1000,
   };
@@ -33,39 +33,39 @@ export async function examine(target: KubeTarget, settings: GateSettings): Promi
   let counted = 0;
   const countWait = (): number => {
     const now = vigil.now();
-    const { cause } = standing(state, client.host);
+    const { cause } = whyWaiting(state, client.host);
     if (state !== START) waited[cause] = Math.round((waited[cause] ?? 0) * 1000 + now - counted) / 1000;
     return (counted = now);
   };
-  const askOne = (probe: Probe, signal: AbortSignal): Promise<Answer | undefined> => {
+  const askOne = (question: Question, signal: AbortSignal): Promise<Answer | undefined> => {
     requests++;
-    return ask(client, dryRunOf(probe, subject), rules, signal);
+    return ask(client, dryRunOf(question, subject), rules, signal);
   };
   try {
     for (let step = firstStep(limits); await vigil.until(step.at);) {
       const startedAt = vigil.now();
       const before = requests;
-      const observations = await askRound(step.probes, askOne, vigil.signal);
+      const observations = await askRound(step.questions, askOne, vigil.signal);
       if (observations.length === 0) break;
       const round = { kind: step.kind, startedAt, endedAt: countWait(), observations, requests: requests - before };
       const next = decide(state, round, limits);
       // Half a round of good answers must not replace the reason for the wait.
-      if (vigil.signal.aborted && !next.finding) break;
+      if (vigil.signal.aborted && !next.delay) break;
       state = next;
       const patient = (waited["webhook-silent"] ?? 0) < SILENT_SETTLES * settleSeconds;
-      const last = state.verdict === "pass" && webhookProbe(state);
+      const last = state.verdict === "pass" && webhookQuestion(state);
       if (last) {
         const checked = confirmed(state, (await askRound([last], askOne, vigil.signal))[0]);
-        const outwaited = checked.finding?.cause === "webhook-silent" && !patient;
+        const outwaited = checked.delay?.cause === "webhook-silent" && !patient;
         state = outwaited ? { ...state, latest: checked.latest } : checked;
       }
       if (state.verdict !== "wait") break;
       step = nextStep(step, round, state, limits);
-      if (state.finding?.cause === "webhook-silent" && !patient)
-        step = { ...step, kind: "survey", probes: limits.probes };
-      if (!state.finding && step.kind !== "poll") continue;
+      if (state.delay?.cause === "webhook-silent" && !patient)
+        step = { ...step, kind: "survey", questions: limits.questions };
+      if (!state.delay && step.kind !== "poll") continue;
       if (vigil.overdue()) break;
-      const { awaited } = standing(state, client.host);
+      const { awaited } = whyWaiting(state, client.host);
       if (awaited) vigil.waitingFor(awaited);
     }
     if (state.verdict === "wait") countWait();

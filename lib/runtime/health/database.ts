@@ -4,7 +4,7 @@ import { differences } from "./differences";
 import { conditionOf, isTrue, ofKind, ownedBy, type Live, type Pod, type PodSpec } from "./objects";
 import { isFinished, oldPodTrouble, podTrouble } from "./pod";
 import { about, failed, healthy, heldUp, type Verdict } from "./verdict";
-import { judgeJob, type Workload } from "./workload";
+import { judgeJob, type KubeWorkload } from "./workload";
 
 const HEALTHY_PHASE = "Cluster in healthy state";
 const ARCHIVER = "plugin-barman-cloud";
@@ -42,7 +42,7 @@ function isUpToDate(pod: Pod, database: Database): boolean {
 }
 
 /** The operator never replaces a Job that is filling a new volume, not even once the Cluster has been corrected. */
-function jobTrouble(database: Database, job: Workload, objects: readonly Live[]): Verdict {
+function jobTrouble(database: Database, job: KubeWorkload, objects: readonly Live[]): Verdict {
   const verdict = about(job, judgeJob(job, objects));
   const { name, namespace, labels = {} } = job.metadata;
   const { "cnpg.io/jobRole": role = "", "cnpg.io/instanceName": claim } = labels;
@@ -53,7 +53,7 @@ function jobTrouble(database: Database, job: Workload, objects: readonly Live[])
     const next = `kubectl logs -n ${namespace} job/${name}. ${restoreNeeds(database)}`;
     return { ...verdict, reason: `Job ${name}: the restore has failed, and is on try ${tries + 1}`, next };
   }
-  const instance = `Once the cause is mended, start this instance afresh: kubectl delete -n ${namespace} job/${name} pvc/${claim}`;
+  const instance = `Once the cause is fixed, start this instance afresh: kubectl delete -n ${namespace} job/${name} pvc/${claim}`;
   const advice: Readonly<Record<string, string>> = {
     initdb: instance,
     join: instance,
@@ -94,7 +94,7 @@ function judgeInstances(objects: readonly Live[]): Verdict {
   const describe = `kubectl describe clusters.postgresql.cnpg.io -n ${namespace} ${name}`;
   const said = phaseReason ? `${phase}: ${phaseReason.trim()}` : phase;
   const verdict = heldUp(phase === HEALTHY_PHASE ? progress : `${progress} (${said})`, [
-    ...ofKind<Workload>(objects, "Job").map((job) => jobTrouble(database, job, objects)),
+    ...ofKind<KubeWorkload>(objects, "Job").map((job) => jobTrouble(database, job, objects)),
     ...instancesIn(objects).map((pod) => (pods.includes(pod) ? podTrouble : oldPodTrouble)(pod, objects)),
   ]);
   const next = verdict.next ?? describe;

@@ -5,7 +5,7 @@ import { failed, waiting, worst, type Verdict } from "./verdict";
 /** A start may fail once or twice while the mesh's proxy or a neighbour comes up. */
 const CRASHES_ALLOWED = 2;
 
-/** In seconds: how long each kind of trouble is given to mend itself. */
+/** In seconds: how long each kind of trouble is given to fix itself. */
 const GRACE = {
   unknownImage: 5,
   // A registry may be throttling, or a role to pull from it still propagating.

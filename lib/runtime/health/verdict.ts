@@ -5,7 +5,7 @@ export interface Verdict {
   readonly reason: string;
   /** What to do about it. */
   readonly next?: string;
-  /** A wait believes this state only once it has lasted so long: it may be stale, or mend itself. @default 0 */
+  /** A wait believes this state only once it has lasted so long: it may be stale, or fix itself. @default 0 */
   readonly holdSeconds?: number;
 }
 

@@ -12,7 +12,7 @@ type Count =
   | "updatedNumberScheduled"
   | "numberAvailable";
 
-export type Workload = Live<
+export type KubeWorkload = Live<
   {
     readonly replicas?: number;
     readonly suspend?: boolean;
@@ -45,7 +45,7 @@ function refusalEvent(owner: Live, objects: readonly Live[]): Verdict | undefine
   return createdSince ? undefined : refusal(event?.message);
 }
 
-function judgeDeployment(deployment: Workload, objects: readonly Live[]): Verdict {
+function judgeDeployment(deployment: KubeWorkload, objects: readonly Live[]): Verdict {
   const { name, namespace, annotations } = deployment.metadata;
   const wanted = deployment.spec?.replicas ?? 1;
   const { replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = deployment.status ?? {};
@@ -54,7 +54,7 @@ function judgeDeployment(deployment: Workload, objects: readonly Live[]): Verdic
   }
 
   // Only the newest ReplicaSet speaks for this rollout: older pods neither pass it nor fail it.
-  const current = ownedBy<Workload>(objects, "ReplicaSet", deployment).find(
+  const current = ownedBy<KubeWorkload>(objects, "ReplicaSet", deployment).find(
     ({ metadata }) => metadata.annotations?.[REVISION] === annotations?.[REVISION],
   );
   const old = replicas > updatedReplicas ? `, ${replicas - updatedReplicas} old` : "";
@@ -73,7 +73,7 @@ function judgeDeployment(deployment: Workload, objects: readonly Live[]): Verdic
   );
 }
 
-function judgeStatefulSet(set: Workload, objects: readonly Live[]): Verdict {
+function judgeStatefulSet(set: KubeWorkload, objects: readonly Live[]): Verdict {
   const { replicas: wanted = 1, updateStrategy } = set.spec ?? {};
   const { replicas = 0, readyReplicas = 0, updatedReplicas = 0, updateRevision } = set.status ?? {};
   const toUpdate = updateStrategy?.type === "OnDelete" ? 0 : wanted - (updateStrategy?.rollingUpdate?.partition ?? 0);
@@ -87,7 +87,7 @@ function judgeStatefulSet(set: Workload, objects: readonly Live[]): Verdict {
   return heldUp(`${progress}, ${updatedReplicas} up to date`, [refusalEvent(set, objects), ...troubles]);
 }
 
-function judgeDaemonSet(set: Workload, objects: readonly Live[]): Verdict {
+function judgeDaemonSet(set: KubeWorkload, objects: readonly Live[]): Verdict {
   const { desiredNumberScheduled: wanted = 0, updatedNumberScheduled = 0, numberAvailable = 0 } = set.status ?? {};
   const updated = set.spec?.updateStrategy?.type === "OnDelete" || updatedNumberScheduled >= wanted;
   const progress = `${numberAvailable} of ${wanted} pods ready`;
@@ -100,7 +100,7 @@ function judgeDaemonSet(set: Workload, objects: readonly Live[]): Verdict {
   return heldUp(`${progress}, ${updatedNumberScheduled} up to date`, [refusalEvent(set, objects), ...troubles]);
 }
 
-export function judgeJob(job: Workload, objects: readonly Live[]): Verdict {
+export function judgeJob(job: KubeWorkload, objects: readonly Live[]): Verdict {
   if (isTrue(job, "Complete")) return healthy("complete");
   if (job.spec?.suspend) return healthy("suspended");
   const { name, namespace } = job.metadata;
@@ -123,12 +123,12 @@ function judgePod(pod: Pod, objects: readonly Live[]): Verdict {
   return podTrouble(pod, objects) ?? healthy(pod.status?.phase === "Succeeded" ? "complete" : "ready");
 }
 
-export function clearsItself(workload: Workload): boolean {
+export function clearsItself(workload: KubeWorkload): boolean {
   return workload.spec?.ttlSecondsAfterFinished !== undefined;
 }
 
-function judgeWorkload(declared: Workload, objects: readonly Live[]): Verdict {
-  const live = ofKind<Workload>(objects, declared.kind).find((object) => titleOf(object) === titleOf(declared));
+function judgeWorkload(declared: KubeWorkload, objects: readonly Live[]): Verdict {
+  const live = ofKind<KubeWorkload>(objects, declared.kind).find((object) => titleOf(object) === titleOf(declared));
   if (!live || live.metadata.deletionTimestamp) {
     return clearsItself(declared)
       ? healthy("finished and cleared away")
@@ -144,7 +144,7 @@ function judgeWorkload(declared: Workload, objects: readonly Live[]): Verdict {
 }
 
 /** Judges the workloads that a release declares by the live objects: themselves, their pods, and warnings. */
-export function judgeWorkloads(declared: readonly Workload[], objects: readonly Live[]): Verdict {
+export function judgeWorkloads(declared: readonly KubeWorkload[], objects: readonly Live[]): Verdict {
   const verdicts = declared.map((workload) => about(workload, judgeWorkload(workload, objects)));
   return worst(verdicts) ?? healthy(verdicts.map(({ reason }) => reason).join("; ") || "no workloads");
 }

@@ -43,7 +43,7 @@ export async function compareGrants(deployment: Deployment, stack: Stack): Promi
 /** Tells a caller who may not delete them of grants that should be gone. */
 export function reportLeftOver(deployment: Deployment, grants: readonly LiveGrant[], verb: "up" | "down"): void {
   if (grants.length === 0) return;
-  deployment.findings.leftOverGrants = grants;
+  deployment.unfinished.leftOverGrants = grants;
   const lines = [
     `! ${deployment.label(LAYER)} has left-over grants, which only someone who may grant access can delete:`,
     ...grants.flatMap((grant) => [describeLiveGrant(grant), `  id: ${grant.id}`]),
@@ -61,7 +61,7 @@ export async function requireGrants(deployment: Deployment, stack: Stack, lackin
   const { missing, leftOver } = await compareGrants(deployment, stack);
   reportLeftOver(deployment, leftOver, "up");
   if (missing.length === 0) return deployment.say(LAYER, "✓ in place, by someone who may grant access");
-  deployment.findings.handOver = missing;
+  deployment.unfinished.handOver = missing;
   throw new DrydockError(`${stack.name} needs someone who may grant access. Hand this to the security team:`, [
     ...missing.flatMap(describeGrant),
     ...whoMayRun(lacking),

@@ -5,7 +5,7 @@ import type { Deployment } from "../deployment";
 import { destroyLayer } from "../destroy";
 import { currentState, migrateState } from "../migrate";
 import { adminsHaveAccess } from "../order";
-import type { Survivors } from "../recovery/orphaned";
+import type { ClusterInAzure } from "../recovery/orphaned";
 import { lackingRights, removalHandOver, reportLeftOver, requireGrants } from "./hand-over";
 import { revocationOf, revoke, unrecordedGrants } from "./revoke";
 
@@ -26,10 +26,10 @@ export async function accessRemains(deployment: Deployment, stack: Stack): Promi
 }
 
 /** Removes the layer; or, for a caller who may not, sees that someone else has. */
-export async function downAccess(deployment: Deployment, stack: Stack, survivors: Survivors): Promise<void> {
+export async function downAccess(deployment: Deployment, stack: Stack, inAzure: ClusterInAzure): Promise<void> {
   const lacking = await lackingRights(deployment);
   if (lacking.length === 0) {
-    await destroyLayer(deployment, LAYER, stack, survivors);
+    await destroyLayer(deployment, LAYER, stack, inAzure);
     return revokeTheRest(deployment, stack);
   }
   if (await accessRemains(deployment, stack)) throw removalHandOver(deployment, lacking);

@@ -13,7 +13,7 @@ export interface DownRequest {
   readonly skipLastBackup?: boolean;
 }
 
-interface Fate {
+interface Consequence {
   readonly name: string;
   readonly text: string;
   /** It has backups, and nothing shows that they reach to its last write. */
@@ -26,7 +26,7 @@ export function describeArchive({ name, until }: Archive): string {
   return `the archive "${name}" restores it as it was at ${until}`;
 }
 
-function fateOfSeen(existing: Existing, request: DownRequest, database: Database): Fate {
+function ofSeen(existing: Existing, request: DownRequest, database: Database): Consequence {
   const { name, uid } = database.metadata;
   const archive = existing.backups?.get(name)?.findLast(({ writer }) => writer === uid);
   const written = archiveOf(database)?.serverName;
@@ -47,7 +47,7 @@ function fateOfSeen(existing: Existing, request: DownRequest, database: Database
   };
 }
 
-function fateOfUnseen(existing: Existing, name: string): Fate {
+function ofUnseen(existing: Existing, name: string): Consequence {
   const archive = existing.backups?.get(name)?.findLast(({ cluster }) => cluster === issuerOf(existing));
   if (existing.backups && !existing.backups.has(name)) return { name, text: NO_BACKUPS };
   if (!archive) return { name, text: "no completed backup of it is known, so its data may be lost" };
@@ -56,13 +56,15 @@ function fateOfUnseen(existing: Existing, name: string): Fate {
   return { name, unproven: true, text: `${restores}, and later writes may be lost` };
 }
 
-function fatesOf(existing: Existing, request: DownRequest): Fate[] {
+function consequencesOf(existing: Existing, request: DownRequest): Consequence[] {
   if (!existing.unseen) {
     return existing.databases.map((database) => {
-      const fate = fateOfSeen(existing, request, database);
+      const consequence = ofSeen(existing, request, database);
       // A move that did not finish leaves two of one name.
-      const twins = existing.databases.filter(({ metadata }) => metadata.name === fate.name).length > 1;
-      return twins ? { ...fate, text: `in namespace ${database.metadata.namespace}, ${fate.text}` } : fate;
+      const twins = existing.databases.filter(({ metadata }) => metadata.name === consequence.name).length > 1;
+      return twins
+        ? { ...consequence, text: `in namespace ${database.metadata.namespace}, ${consequence.text}` }
+        : consequence;
     });
   }
   const archived = [...(existing.backups ?? [])].filter(([, all]) =>
@@ -73,7 +75,7 @@ function fatesOf(existing: Existing, request: DownRequest): Fate[] {
     ...Object.keys(request.environment.databases),
     ...archived.map(([name]) => name),
   ];
-  return [...new Set(names)].map((name) => fateOfUnseen(existing, name));
+  return [...new Set(names)].map((name) => ofUnseen(existing, name));
 }
 
 /** What becomes of each database when the cluster is deleted, and whether that must wait for a last backup. */
@@ -81,12 +83,12 @@ export function beforeDeletingDisks(existing: Existing, request: DownRequest): D
   if (!existing.cluster) return { warnings: [] };
   const { environment, deleteData, skipLastBackup } = request;
   // What becomes of the named ones is said next, in full.
-  const fates = fatesOf(existing, request).filter(({ name }) => !deleteData.includes(name));
-  const linesOf = (some: readonly Fate[]): string[] => some.map(({ name, text }) => `database ${name}: ${text}`);
+  const consequences = consequencesOf(existing, request).filter(({ name }) => !deleteData.includes(name));
+  const linesOf = (some: readonly Consequence[]): string[] => some.map(({ name, text }) => `database ${name}: ${text}`);
   const unseen = existing.unseen ? [`the cluster was not looked into, as ${existing.unseen}`] : [];
-  const unproven = fates.filter((fate) => fate.unproven);
+  const unproven = consequences.filter((consequence) => consequence.unproven);
   const heading = `taking down ${environment.name}-infra deletes the cluster, and every disk in it with it`;
-  const warnings = [[heading, ...linesOf(fates), ...unseen].join("\n  ")];
+  const warnings = [[heading, ...linesOf(consequences), ...unseen].join("\n  ")];
   if (unproven.length === 0 || skipLastBackup) return { warnings };
   const refusal = new DrydockError(
     `${environment.name}: no disk was deleted, as the last WAL is not known to be archived`,

@@ -2,7 +2,7 @@ import type { Stack } from "../../../clients/terraform/stack";
 import { loadEnvironments } from "../../../config/load";
 import { UserError } from "../../../errors";
 import { deleteBackups } from "../../../inventory/data/catalogue";
-import { deleteRemains, describeRemain, type Doomed, findRemains } from "../../../inventory/data/remains";
+import { deleteRemains, describeRemain, type DeletionTarget, findRemains } from "../../../inventory/data/remains";
 import type { Existing } from "../../../inventory/existing/existing";
 import type { Environment } from "../../../model/environment";
 import { backupContainerId } from "../../../model/names";
@@ -10,7 +10,7 @@ import { withCluster } from "../cluster";
 import type { Deployment } from "../deployment";
 
 interface DeletionRequest {
-  readonly databases: readonly Doomed[];
+  readonly databases: readonly DeletionTarget[];
   /** Names that are no mistake even if nothing of them is found. */
   readonly known: readonly string[];
   /** False when there is no cluster to look in, or its disks will go with it. */
@@ -43,12 +43,12 @@ export async function prepareDeletion(
   const lines: string[] = [];
   const outcomes = new Map<string, string>();
 
-  for (const doomed of databases) {
-    const { name, spare } = doomed;
-    const remains = inCluster ? await withCluster(deployment, software, (kube) => findRemains(kube, doomed)) : [];
+  for (const target of databases) {
+    const { name, spare } = target;
+    const remains = inCluster ? await withCluster(deployment, software, (kube) => findRemains(kube, target)) : [];
     const hasBackups = backedUp?.includes(name) ?? false;
     if (remains.length === 0 && !known.includes(name) && (spare || !hasBackups)) {
-      throw noSuchData(environment.name, doomed, [...known, ...(backedUp ?? [])]);
+      throw noSuchData(environment.name, target, [...known, ...(backedUp ?? [])]);
     }
     const readers = hasBackups ? restoresFrom(options.projectDirectory, environment, name) : [];
     const users = spare ? [`databases.${name}`, ...readers] : readers;
@@ -70,16 +70,16 @@ export async function prepareDeletion(
 
   return () =>
     deployment.step(undefined, "delete data", async () => {
-      for (const doomed of databases) {
-        if (inCluster) await withCluster(deployment, software, (kube) => deleteRemains(kube, doomed, signal));
+      for (const target of databases) {
+        if (inCluster) await withCluster(deployment, software, (kube) => deleteRemains(kube, target, signal));
         // Last, since a running database would go on writing to it.
-        if (containers.includes(doomed.name)) await deleteBackups(deployment, doomed.name);
-        deployment.say(undefined, outcomes.get(doomed.name) ?? "");
+        if (containers.includes(target.name)) await deleteBackups(deployment, target.name);
+        deployment.say(undefined, outcomes.get(target.name) ?? "");
       }
     });
 }
 
-function noSuchData(environment: string, { name, spare }: Doomed, others: readonly string[]): UserError {
+function noSuchData(environment: string, { name, spare }: DeletionTarget, others: readonly string[]): UserError {
   if (spare) {
     return new UserError(`--delete-data ${name}: that database is still in the environment file`, [
       "next: leave the flag out, if the old one has gone already. To delete this one, remove its entry first",

@@ -45,7 +45,7 @@ export async function reportLeftBehind(deployment: Deployment, software: Stack, 
       throw error;
     },
   );
-  const left = (deployment.findings.leftBehind = [...inCluster, ...backupsLeft(deployment, existing)]);
+  const left = (deployment.unfinished.leftBehind = [...inCluster, ...backupsLeft(deployment, existing)]);
   if (left.length === 0) return;
   // PostgreSQL reaches a time only if a later commit is archived, and a stopped database made none.
   const restorable = !stays && [...(existing.backups?.values() ?? [])].flat().length > 0;

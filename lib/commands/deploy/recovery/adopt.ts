@@ -21,19 +21,19 @@ function objection({ change: { actions, before, after } }: PlannedResource): str
 }
 
 /** A name alone does not show that an interrupted run made something, and `down` would delete whatever is adopted. */
-export function refuseStrangers(
+export function checkOwner(
   stack: string,
   imports: ReadonlyMap<string, string>,
   planned: readonly PlannedResource[],
 ): void {
-  const strangers = planned.flatMap((resource) => {
+  const notOurs = planned.flatMap((resource) => {
     const id = imports.get(resource.address);
     const reason = id && objection(resource);
     return reason ? [`${id}: ${reason}`] : [];
   });
-  if (strangers.length === 0) return;
+  if (notOurs.length === 0) return;
   throw new DrydockError(`${stack}: a name that it needs is taken by something that is not this environment's`, [
-    ...strangers,
+    ...notOurs,
     "next: choose another `project` or environment name; or, if it really is yours, give it those tags",
   ]);
 }

@@ -8,7 +8,7 @@ import type { Deployment } from "../deployment";
 import { Recovery } from "./retry";
 
 /** What ARM has today. */
-export interface Survivors {
+export interface ClusterInAzure {
   /** The cluster's OIDC issuer, which a cluster made anew under the same name does not share. */
   readonly issuer?: string;
   /** The widest of the cluster and its group that no longer exists. */
@@ -17,7 +17,7 @@ export interface Survivors {
   readonly unreachable?: boolean;
 }
 
-export function survivorsIn({ environment, noControlPlane }: Deployment, existing: Existing): Survivors {
+export function clusterInAzure({ environment, noControlPlane }: Deployment, existing: Existing): ClusterInAzure {
   if (!existing.cluster) return { lostScope: existing.group ? clusterId(environment) : groupIdOf(environment) };
   return noControlPlane ? { unreachable: true } : { issuer: issuerOf(existing) };
 }
@@ -33,7 +33,7 @@ function clusterOf({ attributes }: StateResource): unknown {
 /** The resources that went with a cluster that was deleted by hand. Terraform would wait for it to answer. */
 export function orphanedResources(
   resources: readonly StateResource[],
-  { issuer, lostScope, unreachable }: Survivors,
+  { issuer, lostScope, unreachable }: ClusterInAzure,
 ): StateResource[] {
   const waits = resources.filter((resource) => serverOf(resource) && clusterOf(resource));
   const current = waits.find((wait) => clusterOf(wait) === issuer);

@@ -12,7 +12,7 @@ import { LOCKED, releaseLock } from "./lock";
 
 const LONGEST_PAUSE_SECONDS = 30;
 
-/** Repeats work on a stack for as long as each of its errors can be mended or outwaited. */
+/** Repeats work on a stack for as long as each of its errors can be fixed or outwaited. */
 export class Recovery {
   /** Objects that exist but are not in the state, for the next plan to adopt. */
   readonly imports = new Map<string, string>();
@@ -34,7 +34,7 @@ export class Recovery {
         const left: Problem[] = [];
         for (const problem of error.problems) {
           try {
-            if (!(await this.mend(problem))) left.push(problem);
+            if (!(await this.fix(problem))) left.push(problem);
           } catch (cause) {
             // The outage that left a release unfinished may not be over.
             if (!isTransient(cause)) throw cause;
@@ -49,7 +49,7 @@ export class Recovery {
   }
 
   /** Each remedy works once for each subject, so that the attempts come to an end. */
-  private async mend({ address, message, waitExitCode }: Problem): Promise<boolean> {
+  private async fix({ address, message, waitExitCode }: Problem): Promise<boolean> {
     const { deployment, layer, stack } = this;
     if (waitExitCode !== undefined) return false;
     if (LOCKED.test(message)) {
@@ -76,7 +76,7 @@ export class Recovery {
     if (!transient) return undefined;
     const since = this.firstSeen.get(transient.cause) ?? Date.now();
     this.firstSeen.set(transient.cause, since);
-    return Date.now() - since < transient.patience * 1000 ? transient.cause : undefined;
+    return Date.now() - since < transient.retrySeconds * 1000 ? transient.cause : undefined;
   }
 
   private pause(cause: string): Promise<void> {

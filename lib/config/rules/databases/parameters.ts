@@ -5,10 +5,10 @@ import { type FileRule, quote } from "../../finding";
 import { nearest } from "../../nearest";
 import type { Context } from "../context";
 import { checkCombinations, cnpgBytes } from "./combinations";
-import { booleanOf, numberOf, type Problem, respelled, settingOf, settingsOf, valueProblem } from "./settings";
+import { booleanOf, numberOf, type ValueProblem, respelled, settingOf, settingsOf, valueProblem } from "./settings";
 import { RELEASES } from "./settings-table";
 
-type Flaw = readonly [FileRule, ...Problem];
+type Flaw = readonly [FileRule, ...ValueProblem];
 
 /** The PostgreSQL that a database runs, as far as its image tells. */
 interface Server {

@@ -11,7 +11,7 @@ export interface Setting {
   readonly unit?: string;
 }
 
-export type Problem = readonly [message: string, fix: string];
+export type ValueProblem = readonly [message: string, fix: string];
 
 /** In bytes and in microseconds, smallest first. */
 const SIZES = new Map(Object.entries({ B: 1, kB: 2 ** 10, MB: 2 ** 20, GB: 2 ** 30, TB: 2 ** 40 }));
@@ -131,7 +131,7 @@ export function respelled(size: string): string | undefined {
   return prefix && `${amount}${prefix.toUpperCase().replace("K", "k")}B`;
 }
 
-function numberProblem(setting: Setting, text: string): Problem | undefined {
+function numberProblem(setting: Setting, text: string): ValueProblem | undefined {
   const { least, most } = setting;
   const number = numberOf(setting, text);
   if (number >= least && number <= most) return undefined;
@@ -152,7 +152,7 @@ function isChoice({ choices }: Setting, text: string): boolean {
 }
 
 /** Why PostgreSQL would not take this value, if it would not. */
-export function valueProblem(setting: Setting, text: string): Problem | undefined {
+export function valueProblem(setting: Setting, text: string): ValueProblem | undefined {
   const { name, type, choices } = setting;
   if (type === "readonly") return ["cannot be set: PostgreSQL only reports this", "remove it"];
   if (type === "bool") return booleanOf(text) === undefined ? ["is neither on nor off", "write on or off"] : undefined;
