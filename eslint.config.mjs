@@ -1,23 +1,72 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
+import { existsSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import ts from "typescript-eslint";
 
-const cdktf = {
-  regex: "^(cdktf|constructs|@cdktf/.*)$|/(constructs|stacks)/",
-  message: "This folder works without CDKTF.",
+const MODEL = ["lib/model/"];
+const RUNTIME = [...MODEL, "lib/clients/kube/", "lib/runtime/"];
+const INVENTORY = [...RUNTIME, "lib/clients/", "lib/inventory/"];
+const COMMAND = [...INVENTORY, "lib/config/", "lib/commands/*"];
+/** What constructs and the programs that Terraform runs agree on. */
+const CONTRACTS = [
+  ...["lib/clients/kube/contract", "lib/runtime/contract", "lib/runtime/gate/contract", "lib/inventory/entry"],
+  ...["lib/clients/kube/kubelogin", "lib/clients/toolchain/pins"],
+];
+
+/**
+ * What each part of the product may import, beside itself and the files directly in lib/. The first that matches counts.
+ * `folder/` is all below it, and `folder/*` the files directly in it.
+ */
+const DIRECTIONS = {
+  "lib/*": [],
+  "lib/model/": [],
+  "lib/config/": MODEL,
+  "lib/clients/": MODEL,
+  "lib/runtime/main": [...RUNTIME, "lib/cli/reporter"],
+  "lib/runtime/": RUNTIME,
+  "lib/inventory/": INVENTORY,
+  "lib/commands/azd": [...COMMAND, "lib/commands/deploy/", "lib/commands/doctor/"],
+  "lib/commands/synth": [...COMMAND, "stacks/app"],
+  "lib/commands/deploy/": [...COMMAND, "lib/commands/workdir/", "lib/commands/doctor/"],
+  "lib/commands/status/": [...COMMAND, "lib/commands/workdir/"],
+  ...Object.fromEntries(
+    ["check/", "review/", "doctor/", "init/", "workdir/", "*"].map((name) => [`lib/commands/${name}`, COMMAND]),
+  ),
+  "lib/cli/": [...COMMAND, "lib/commands/", "sandbox/"],
+  "constructs/": [...MODEL, ...CONTRACTS],
+  "stacks/app": [...MODEL, "stacks/", "constructs/", "lib/config/load", "lib/cli/reporter"],
+  "stacks/": [...MODEL, ...CONTRACTS, "constructs/", "lib/inventory/stack-json"],
+  // It is the independent check on the gate, the constructs and the commands.
+  "sandbox/": [...MODEL, "lib/config/folder", "lib/clients/kube/", "lib/clients/toolchain/"],
 };
+
+const matches = (file, part) =>
+  part.endsWith("*") ? dirname(file) === dirname(part) : part.endsWith("/") ? file.startsWith(part) : file === part;
+
+const directions = {
+  create(context) {
+    const inProject = (path) => relative(import.meta.dirname, path).replaceAll(sep, "/");
+    const file = inProject(context.filename).replace(/\.ts$/, "");
+    const [part, allowed = []] = Object.entries(DIRECTIONS).find(([each]) => matches(file, each)) ?? [];
+    const check = ({ source }) => {
+      if (!source?.value?.startsWith(".")) return;
+      const path = join(dirname(context.filename), source.value);
+      const target = inProject(existsSync(`${path}.ts`) ? path : join(path, "index"));
+      if (part && [part, "lib/*", ...allowed].some((each) => matches(target, each))) return;
+      context.report({ node: source, message: `${part ?? file} may not import ${target}: see docs/architecture.md.` });
+    };
+    return { "ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration": check };
+  },
+};
+
 const barrel = {
   regex: "^@cdktf/provider-[a-z]+$",
   message: "Import one resource's module: the barrel costs seconds.",
 };
-const folders = (names, message) => ({ regex: `(^|/)\\.\\./(lib/)?(${names.join("|")})/`, message });
-const cli = folders(["cli"], "Only the entry point imports the command line.");
-const sandbox = folders(["sandbox"], "The product does not know about the sandbox.");
-
-const forbid = (files, ...patterns) => ({
-  files,
-  rules: { "no-restricted-imports": ["error", { patterns: [barrel, ...patterns] }] },
-});
+const cdktf = { regex: "^(cdktf|constructs|@cdktf/.*)$", message: "This folder works without CDKTF." };
+const impure = { regex: "^node:(?!crypto$)", message: "The model is pure." };
+const forbid = (files, ...patterns) => ({ files, rules: { "no-restricted-imports": ["error", { patterns }] } });
 
 export default defineConfig(
   { ignores: ["dist", "cdktf.out", ".drydock"] },
@@ -28,20 +77,17 @@ export default defineConfig(
     ignores: ["test/**"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
-  forbid(["**/*.ts"]),
-  forbid(["lib/**", "stacks/**", "main.ts", "index.ts"], cli, sandbox),
-  forbid(["lib/cli/**"]),
-  forbid(["lib/{config,gate,kube,runtime,azure}/**"], cdktf, cli, sandbox),
-  forbid(
-    ["lib/sandbox/**"],
-    cdktf,
-    cli,
-    folders(["gate", "runtime", "check", "deploy"], "The sandbox is the independent check on these."),
-  ),
-  forbid(["constructs/**"], {
-    regex:
-      "/stacks/|/lib/(?!errors$|config/(versions|reserved|automatic)$|toolchain/pins$|kube/kubelogin$|(azure|gate|kube|runtime)/contract$)(?<!@cdktf/provider-[a-z]+/lib/)",
-    message:
-      "Constructs know only errors, the tables of versions and reserved names, how to run kubelogin, and the contracts with the commands.",
-  }),
+  {
+    files: ["{lib,stacks,constructs,sandbox}/**/*.ts"],
+    plugins: { drydock: { rules: { directions } } },
+    rules: {
+      "drydock/directions": "error",
+      "no-console": "error",
+    },
+  },
+  { files: ["lib/cli/reporter.ts"], rules: { "no-console": "off" } },
+  forbid(["**/*.ts"], barrel),
+  forbid(["lib/**", "sandbox/**"], cdktf),
+  forbid(["lib/model/**"], cdktf, impure),
+  { files: ["lib/model/**"], rules: { "no-restricted-globals": ["error", "process", "Date"] } },
 );

@@ -2,10 +2,9 @@ import { TerraformAsset, TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
-// This file and the bundles in dist/ are both one folder below the package's root.
-const PACKAGE_ROOT = join(__dirname, "..");
+const PACKAGE_ROOT = dirname(require.resolve("#package.json"));
 
 /** One copy for each stack, at a path that no upgrade changes, so that upgrading plans nothing. */
 function packaged(scope: Construct, id: string, path: string): string {

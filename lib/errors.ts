@@ -1,32 +1,43 @@
 export const ExitCode = { done: 0, failed: 1, someFailed: 2, badInput: 3, timedOut: 4 } as const;
 export type ExitCode = (typeof ExitCode)[keyof typeof ExitCode];
 
-/** A failure that the reader can act on. It is printed as a message, never with a stack trace. */
+export interface Explanation {
+  /** One line each: what was seen, and the likely cause. */
+  readonly details?: readonly string[];
+  /** What to do about it. */
+  readonly next?: string | readonly string[];
+}
+
+export function linesOf({ details = [], next = [] }: Explanation): string[] {
+  return [...details, ...[next].flat().map((step) => `next: ${step}`)];
+}
+
+/** A failure that the reader can act on. Programs read its fields; `message` is for people. */
 export class DrydockError extends Error {
-  /** @param details One line each: what was seen, the likely cause, and last `next: ...`. */
+  readonly details: readonly string[];
+  readonly next: readonly string[];
+
+  /** @param explanation Several, if there are several causes that each have their own next step. */
   constructor(
-    summary: string,
-    details: readonly string[] = [],
+    readonly summary: string,
+    readonly explanation: Explanation | readonly Explanation[] = {},
     readonly exitCode: ExitCode = ExitCode.failed,
   ) {
-    super([summary, ...details].join("\n  "));
+    const parts = [explanation].flat();
+    super([summary, ...parts.flatMap(linesOf)].join("\n  "));
+    this.details = parts.flatMap(({ details = [] }) => details);
+    this.next = parts.flatMap(({ next = [] }) => next);
+  }
+
+  /** Any error, with those fields. */
+  static from(error: Error): DrydockError {
+    return error instanceof DrydockError ? error : new DrydockError(error.message);
   }
 }
 
 /** A mistake in a file, a flag or a construct's props. */
 export class UserError extends DrydockError {
-  constructor(summary: string, details: readonly string[] = []) {
-    super(summary, details, ExitCode.badInput);
+  constructor(summary: string, explanation?: DrydockError["explanation"]) {
+    super(summary, explanation, ExitCode.badInput);
   }
-}
-
-/** Prints an error to stderr and returns the exit code that it calls for. Only a bug gets a stack trace. */
-export function reportError(error: unknown): ExitCode {
-  if (error instanceof DrydockError) {
-    console.error(`✗ ${error.message}`);
-    return error.exitCode;
-  }
-  // A full disk or a read-only folder is no bug, and Node's message names the cause and the path.
-  console.error(error instanceof Error && "syscall" in error ? `✗ ${error.message}` : error);
-  return ExitCode.failed;
 }

@@ -26,3 +26,12 @@ function utf32(bytes: Buffer, read: (offset: number) => number): string {
   const points = Array.from({ length: bytes.length >> 2 }, (_, index) => read(index * 4));
   return points.map((point) => String.fromCodePoint(point > 0x10ffff ? 0xfffd : point)).join("");
 }
+
+/** `1 error`, `2 errors`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${plural(count, noun)}`;
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return count === 1 ? one : many;
+}

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { makePrivate, pathsIn } from "./private-files";
+import type { Reporter } from "./reporter";
 
 /** The folder for local state, working folders and reports. */
 export function homeDirectory(projectDirectory: string): string {
@@ -15,9 +16,9 @@ export function localStateFile(projectDirectory: string, stack: string): string 
 }
 
 /** Local state holds secrets, such as Log Analytics' keys. So do its backups, and the state that was moved. */
-export function keepStatePrivate(projectDirectory: string): void {
+export function keepStatePrivate(projectDirectory: string, reporter: Reporter): void {
   const folder = stateFolder(projectDirectory);
-  [folder, ...pathsIn(folder)].forEach(makePrivate);
+  for (const path of [folder, ...pathsIn(folder)]) makePrivate(path, reporter);
 }
 
 /** `DRYDOCK_STATE=local` keeps a run away from the remote state that the environment file names. */
@@ -35,3 +36,6 @@ export const ENVIRONMENTS_VARIABLE = "DRYDOCK_ENVIRONMENTS";
 export function requestedEnvironments(): string[] {
   return process.env[ENVIRONMENTS_VARIABLE]?.split(",").filter(Boolean) ?? [];
 }
+
+/** Where that app leaves the fields of a mistake that it has found, in its output folder. */
+export const APP_ERROR_FILE = "drydock-error.json";

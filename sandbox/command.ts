@@ -1,9 +1,10 @@
 import { constants } from "node:os";
 import { ensureTools } from "../lib/clients/toolchain/install";
+import type { Reporter } from "../lib/reporter";
 import type { Caller } from "./arm/rights";
 import { startProcess } from "./process";
 import { installGuarded } from "./programs";
-import { variablesFor, wantsOpenTofu, type Endpoints } from "./variables";
+import { type Endpoints, variablesFor, wantsOpenTofu } from "./variables";
 
 /** A sandbox in this process or another. */
 export interface CommandHost {
@@ -26,9 +27,11 @@ const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP", "SIGWINCH"] as const;
 export async function runCommand(
   host: CommandHost,
   [command = "", ...args]: readonly string[],
+  reporter: Reporter,
   { caller = "owner", stdout }: { readonly caller?: Caller; readonly stdout?: number } = {},
 ): Promise<CommandResult> {
-  if (wantsOpenTofu(process.env)) installGuarded(host.endpoints.directory, "tofu", await ensureTools("opentofu"));
+  if (wantsOpenTofu(process.env))
+    installGuarded(host.endpoints.directory, "tofu", await ensureTools("opentofu", reporter));
   const running = startProcess(command, args, { env: variablesFor(host.endpoints, caller, process.env), stdout });
   let interrupted = false;
   const passOn = (signal: NodeJS.Signals): void => {
@@ -39,6 +42,6 @@ export async function runCommand(
   await host.commandStarted(running.pid);
   const { code, signal } = await running.exited;
   for (const name of PASSED_ON) process.off(name, passOn);
-  for (const line of await host.commandEnded(running.pid, code !== 0)) console.error(line);
+  for (const line of await host.commandEnded(running.pid, code !== 0)) reporter.say(line);
   return { exitCode: signal ? 128 + constants.signals[signal] : (code ?? 1), interrupted };
 }

@@ -1,4 +1,5 @@
 import { listEnvironments, readEnvironments } from "../lib/config/folder";
+import { DEFAULTS } from "../lib/model/defaults";
 import type { Environment } from "../lib/model/environment";
 
 /** The project's environments as they are now, for what only their files can tell the sandbox. */
@@ -17,7 +18,9 @@ export function servicesIn(projectDirectory: string): Record<string, { name: str
   const apps = environmentsIn(projectDirectory).flatMap(({ apps }) => Object.entries(apps));
   return Object.fromEntries(
     apps.flatMap(([name, app]) =>
-      "chart" in app ? [[`${app.namespace}/${name}`, { name: app.service ?? name, port: app.port ?? 80 }]] : [],
+      "chart" in app
+        ? [[`${app.namespace}/${name}`, { name: app.service ?? name, port: app.port ?? DEFAULTS.chart.port }]]
+        : [],
     ),
   );
 }

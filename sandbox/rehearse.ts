@@ -1,14 +1,15 @@
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readsHere } from "../lib/config/restore-defaults";
 import { formatDuration } from "../lib/duration";
 import { DrydockError, ExitCode } from "../lib/errors";
+import { readsHere } from "../lib/model/backups";
 import type { Environment } from "../lib/model/environment";
 import { backupContainerId } from "../lib/model/names";
+import type { Reporter } from "../lib/reporter";
 import { runCommand } from "./command";
 import { type Fault, isLasting } from "./faults/catalogue";
 import type { SandboxOptions } from "./options";
-import { Sandbox } from "./sandbox";
+import { prepare, Sandbox } from "./sandbox";
 import { describeStandIns, type StandIn } from "./stand-ins";
 import { STALE_LOCK_ID } from "./state-storage";
 
@@ -40,16 +41,17 @@ class Rehearsal {
   constructor(
     private readonly sandbox: Sandbox,
     private readonly environment: Environment,
+    private readonly reporter: Reporter,
   ) {}
 
   async perform(): Promise<void> {
     const { name, state, protect } = this.environment;
     if (state && this.sandbox.endpoints.remoteState) await this.require(["state", "create", name]);
-    else if (state) console.error(`! ${name} has \`state\`, which is rehearsed only with --remote-state`);
+    else if (state) this.reporter.say(`! ${name} has \`state\`, which is rehearsed only with --remote-state`);
     await this.bringUp();
     await this.proveSettled();
     await this.require(["status", name, "--no-plan"]);
-    if (protect) console.error(`\n! ${name} has \`protect: true\`, so its teardown is not rehearsed`);
+    if (protect) this.reporter.say(`\n! ${name} has \`protect: true\`, so its teardown is not rehearsed`);
     else await this.require(["down", name, "--yes"]);
   }
 
@@ -63,7 +65,7 @@ class Rehearsal {
       const exitCode = await this.run(args);
       if (exitCode === 0 && !struck.slice(before).some((fault) => BETWEEN_RUNS.includes(fault))) return;
       if (forgiven >= struck.length) throw failure(args, exitCode);
-      console.error(`\n! running it again, after ${struck.join(", ")}`);
+      this.reporter.say(`\n! running it again, after ${struck.join(", ")}`);
     }
   }
 
@@ -76,8 +78,8 @@ class Rehearsal {
         ? [`${stack}: waits for ${waitsFor}`]
         : changes.map(({ action, address }) => `${stack}: ${action} ${address}`),
     );
-    if (left.length > 0) throw new DrydockError("the second plan is not empty", left);
-    console.error("✓ the second plan is empty");
+    if (left.length > 0) throw new DrydockError("the second plan is not empty", { details: left });
+    this.reporter.say("✓ the second plan is empty");
   }
 
   private async require(args: string[], stdout?: number): Promise<void> {
@@ -88,8 +90,8 @@ class Rehearsal {
   private async run(args: string[], stdout = STDERR): Promise<number> {
     const command = ["drydock", ...args];
     const started = Date.now();
-    console.error(`\n$ ${command.join(" ")}`);
-    const { exitCode, interrupted } = await runCommand(this.sandbox, command, { stdout });
+    this.reporter.say(`\n$ ${command.join(" ")}`);
+    const { exitCode, interrupted } = await runCommand(this.sandbox, command, this.reporter, { stdout });
     this.steps.push({ command: command.join(" "), exitCode, seconds: (Date.now() - started) / 1000 });
     if (interrupted) throw new DrydockError("the rehearsal was interrupted");
     return exitCode;
@@ -98,7 +100,7 @@ class Rehearsal {
 
 function failure(args: string[], exitCode: number): DrydockError {
   const kept = exitCode === ExitCode.badInput || exitCode === ExitCode.timedOut ? exitCode : ExitCode.failed;
-  return new DrydockError(`the rehearsal failed at \`drydock ${args.join(" ")}\` (exit ${exitCode})`, [], kept);
+  return new DrydockError(`the rehearsal failed at \`drydock ${args.join(" ")}\` (exit ${exitCode})`, {}, kept);
 }
 
 /** A folder for this process. Those of earlier rehearsals, kept for their logs or left by a crash, go now. */
@@ -113,11 +115,12 @@ function freshDirectory(projectDirectory: string): string {
 
 /** Deploys an environment into a sandbox of its own, checks it, and tears it down. `report` is called in any case. */
 export async function rehearse(
-  projectDirectory: string,
+  { projectDirectory, reporter }: { readonly projectDirectory: string; readonly reporter: Reporter },
   environment: Environment,
   options: SandboxOptions,
   report: (result: RehearsalReport) => void,
 ): Promise<void> {
+  await prepare(projectDirectory, options, reporter);
   const directory = freshDirectory(projectDirectory);
   // The backups that the file restores from are in Azure, where a rehearsal cannot look.
   const sandbox = await Sandbox.start(projectDirectory, directory, { ...options, earlierBackups: true });
@@ -126,8 +129,8 @@ export async function rehearse(
     sandbox.leaveContainer(backupContainerId(environment, restore.database), environment.location);
   }
   const started = Date.now();
-  const rehearsal = new Rehearsal(sandbox, environment);
-  console.error(`► rehearsing ${environment.name} in a sandbox on this machine; nothing reaches Azure`);
+  const rehearsal = new Rehearsal(sandbox, environment, reporter);
+  reporter.say(`► rehearsing ${environment.name} in a sandbox on this machine; nothing reaches Azure`);
   const error = await rehearsal.perform().catch((reason: Error) => reason);
   await sandbox.stop();
 
@@ -137,17 +140,21 @@ export async function rehearse(
   const standIns = sandbox.standIns.all;
   report({ environment: environment.name, passed: !error, seconds, steps, faults, standIns, error: error?.message });
   if (error instanceof DrydockError) {
-    throw new DrydockError(error.message, [`its logs stay in ${directory} until the next rehearsal`], error.exitCode);
+    throw new DrydockError(
+      error.message,
+      { details: [`its logs stay in ${directory} until the next rehearsal`] },
+      error.exitCode,
+    );
   }
   if (error) throw error;
   rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
   for (const fault of sandbox.faults)
-    if (!isLasting(fault)) console.error(`! nothing in this rehearsal set off ${fault}`);
+    if (!isLasting(fault)) reporter.say(`! nothing in this rehearsal set off ${fault}`);
   const heading =
     "\nNot proven: no container ran, and Azure, its sign-in and its policy were stand-ins. So were these:";
-  console.error([heading, ...describeStandIns(standIns)].join("\n"));
+  reporter.say([heading, ...describeStandIns(standIns)].join("\n"));
   if (Object.values(environment.databases).some(({ restore }) => restore)) {
-    console.error("  The backups that `restore` reads were taken to exist, and to fit.");
+    reporter.say("  The backups that `restore` reads were taken to exist, and to fit.");
   }
-  console.error(`\n✓ rehearsed ${environment.name} in ${formatDuration(seconds)}`);
+  reporter.say(`\n✓ rehearsed ${environment.name} in ${formatDuration(seconds)}`);
 }

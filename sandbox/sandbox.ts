@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ensureTools, type Tools } from "../lib/clients/toolchain/install";
 import { UserError } from "../lib/errors";
 import type { Layer } from "../lib/model/layers";
+import type { Reporter } from "../lib/reporter";
 import { Entra } from "./arm/entra";
 import { CLUSTER, parseId, same } from "./arm/ids";
 import { azureListener } from "./arm/listener";
@@ -40,9 +41,9 @@ function usesRemoteState({ remoteState, fault }: SandboxOptions): boolean {
 }
 
 /** Refuses a sandbox that could not run, and installs what it needs. */
-export async function prepare(projectDirectory: string, options: SandboxOptions): Promise<Tools> {
+export async function prepare(projectDirectory: string, options: SandboxOptions, reporter?: Reporter): Promise<Tools> {
   if (usesRemoteState(options)) findAzurite(projectDirectory);
-  return ensureTools();
+  return ensureTools("sandbox", reporter);
 }
 
 /** A stand-in for Azure on loopback, in which a real control plane starts for each cluster that is created. */
@@ -161,7 +162,7 @@ export class Sandbox {
 
   async armFault(fault: Fault): Promise<void> {
     if (fault === "stale-lock" && !this.storage) {
-      throw new UserError("stale-lock needs remote state", ["next: start the sandbox with --remote-state"]);
+      throw new UserError("stale-lock needs remote state", { next: "start the sandbox with --remote-state" });
     }
     this.faults.add(fault);
     await this.clusters.forwardFaults();

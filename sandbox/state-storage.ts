@@ -26,9 +26,9 @@ export function findAzurite(projectDirectory: string): string {
   try {
     return createRequire(__filename).resolve("azurite/dist/src/blob/main.js", { paths: [projectDirectory, __dirname] });
   } catch {
-    throw new UserError("remote state in the sandbox needs Azurite, which is not installed", [
-      "next: run `npm install --save-dev azurite@3.35`",
-    ]);
+    throw new UserError("remote state in the sandbox needs Azurite, which is not installed", {
+      next: "run `npm install --save-dev azurite@3.35`",
+    });
   }
 }
 
@@ -76,7 +76,7 @@ export class StateStorage {
       if (await storage.call("GET", "?comp=list").catch(() => undefined)) return storage;
     }
     await storage.stop();
-    throw new DrydockError("Azurite did not start", [`next: read ${log}`]);
+    throw new DrydockError("Azurite did not start", { next: `read ${log}` });
   }
 
   get hasState(): boolean {

@@ -1,43 +1,37 @@
-import { type BuildOptions, buildSync } from "esbuild";
-import { chmodSync } from "node:fs";
+import { buildSync } from "esbuild";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dependencies } from "../package.json";
 
-const root = join(__dirname, "..");
+process.chdir(join(__dirname, ".."));
+const common = { platform: "node", format: "cjs", target: "node20", logLevel: "error" } as const;
+const folders = ["stacks", "constructs", "lib", "sandbox"];
 
-// Bundles start faster than their sources, so only what must be shared or is seldom loaded stays outside.
-// zod is a dependency for its types alone.
-const external = [...Object.keys(dependencies).filter((name) => name !== "zod"), "azurite"];
+// One module for each source file. Every package is left for npm to install.
+for (const folder of folders) rmSync(join("dist", folder), { recursive: true, force: true });
+const entryPoints = ["index.ts", ...folders.map((folder) => `${folder}/**/*.ts`)];
+buildSync({ ...common, entryPoints, outdir: "dist", supported: { "dynamic-import": false } });
+writeFileSync("dist/cli.js", '#!/usr/bin/env node\nrequire("./lib/cli/main");\n', { mode: 0o755 });
 
-const bundles: Record<string, BuildOptions> = {
-  "cli.js": { entryPoints: ["lib/cli/main.ts"], external },
-  "index.js": { entryPoints: ["index.ts"], external },
-  // Terraform runs this one from a stack's folder, where no package can be resolved.
-  "runtime.cjs": { entryPoints: ["lib/runtime/main.ts"] },
-  // These two are this checkout's own CDKTF app, and are not shipped.
-  "app.js": { entryPoints: ["scripts/app.ts"] },
-  "main.js": {
-    entryPoints: ["main.ts"],
-    // To zip an asset, CDKTF runs this file of its own as a program. So the bundle needs no archiver, a third of its size.
-    define: { __filename: JSON.stringify(require.resolve("cdktf/lib/private/fs")) },
-    alias: { archiver: "data:text/javascript," },
-    // For runCached.
-    supported: { "dynamic-import": false },
-  },
-};
+// Terraform runs this one from a stack's folder, where no package can be resolved. So it alone is a bundle.
+const { metafile } = buildSync({
+  ...common,
+  entryPoints: ["lib/runtime/main.ts"],
+  outfile: "dist/runtime.cjs",
+  bundle: true,
+  metafile: true,
+  // Node parses it whole at every start. Names are kept, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  banner: { js: "// The licences of the packages in this bundle are in aks-drydock's dist/runtime-notices.txt." },
+});
 
-for (const [file, options] of Object.entries(bundles)) {
-  buildSync({
-    absWorkingDir: root,
-    outfile: join("dist", file),
-    bundle: true,
-    platform: "node",
-    target: "node20",
-    // Node parses a bundle whole at every start. Names are kept, for stack traces.
-    minifyWhitespace: true,
-    lineLimit: 200,
-    logLevel: "error",
-    ...options,
-  });
-}
-chmodSync(join(root, "dist", "cli.js"), 0o755);
+const bundled = Object.keys(metafile.inputs).flatMap(
+  (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+);
+const notices = [...new Set(bundled)].sort().map((folder) => {
+  const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  if (!licence) throw new Error(`${name} would be bundled, and has no licence file to ship with it`);
+  return `${name} ${version}\n\n${readFileSync(join(folder, licence), "utf8").trim()}\n`;
+});
+writeFileSync("dist/runtime-notices.txt", notices.join(`\n${"-".repeat(80)}\n\n`));

@@ -1,12 +1,16 @@
 import { App } from "cdktf";
 import type { Construct } from "constructs";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { describeAs, descriptionOf } from "../constructs/terraform/describe";
+import { terminal } from "../lib/cli/reporter";
 import { loadEnvironments } from "../lib/config/load";
-import { reportError } from "../lib/errors";
+import { UserError } from "../lib/errors";
 import type { Environment } from "../lib/model/environment";
+import { modelOf } from "../lib/model/model";
 import { makePrivate, makePrivateFolder } from "../lib/private-files";
 import {
+  APP_ERROR_FILE,
   ENVIRONMENTS_VARIABLE,
   keepStatePrivate,
   remoteStateOf,
@@ -27,12 +31,16 @@ export interface Platform {
 }
 
 export function addEnvironment(app: Construct, environment: Environment): Platform {
-  return {
-    environment,
-    infra: new InfraStack(app, environment),
-    infraAccess: new InfraAccessStack(app, environment),
-    software: new SoftwareStack(app, environment),
+  const model = modelOf(environment);
+  const stacks = {
+    infra: new InfraStack(app, model),
+    infraAccess: new InfraAccessStack(app, model),
+    software: new SoftwareStack(app, model),
   };
+  // Whatever is added from here on is the project's own.
+  const made = Object.values(stacks).flatMap(({ node }) => node.children);
+  for (const each of made) if (!descriptionOf(each).kind) describeAs(each, { kind: "platform" });
+  return { environment, ...stacks };
 }
 
 export function synthesizeStacks(
@@ -54,18 +62,20 @@ export function synthesizeStacks(
  * @param customize Adds resources of your own. It is called once for each environment.
  */
 export function runApp(customize?: (platform: Platform) => void): void {
+  const projectDirectory = process.cwd();
+  const outDirectory = process.env.CDKTF_OUTDIR ?? "cdktf.out";
+  const byDrydock = process.env[ENVIRONMENTS_VARIABLE] !== undefined;
   try {
-    const projectDirectory = process.cwd();
     const environments = loadEnvironments(requestedEnvironments(), projectDirectory);
-    const outDirectory = process.env.CDKTF_OUTDIR ?? "cdktf.out";
     synthesizeStacks(environments, { projectDirectory, outDirectory }, customize);
-    // Unless drydock runs this app, cdktf-cli will run Terraform, with the user's umask. Only the folders can be closed.
-    if (process.env[ENVIRONMENTS_VARIABLE] === undefined) {
-      if (!environments.every(remoteStateOf)) makePrivateFolder(stateFolder(projectDirectory));
-      keepStatePrivate(projectDirectory);
-      makePrivate(join(outDirectory, "stacks"));
-    }
+    if (byDrydock) return;
+    // cdktf-cli will run Terraform with the user's umask. Only the folders can be closed.
+    if (!environments.every(remoteStateOf)) makePrivateFolder(stateFolder(projectDirectory), terminal);
+    keepStatePrivate(projectDirectory, terminal);
+    makePrivate(join(outDirectory, "stacks"), terminal);
   } catch (error) {
-    process.exitCode = reportError(error);
+    process.exitCode = terminal.fail(error);
+    if (byDrydock && error instanceof UserError)
+      writeFileSync(join(outDirectory, APP_ERROR_FILE), JSON.stringify(error));
   }
 }

@@ -6,13 +6,10 @@ import { BackupStorage } from "../constructs/azure/backup-storage";
 import { Grafana } from "../constructs/azure/grafana";
 import { Monitoring } from "../constructs/azure/monitoring";
 import { WorkloadIdentity } from "../constructs/azure/workload-identity";
-import { ExternalDns } from "../constructs/operators/external-dns";
 import { literalMap } from "../constructs/terraform/text";
-import { RESOURCE_PROVIDERS } from "../lib/clients/azure/rights";
-import type { Environment } from "../lib/model/environment";
-import { azureNames } from "../lib/model/names";
+import type { Model } from "../lib/model/model";
+import { RESOURCE_PROVIDERS } from "../lib/model/rights";
 import { LayerStack } from "./layer-stack";
-import { databasesWithIdentity } from "./needs";
 
 /** Everything that a Contributor can make. */
 export class InfraStack extends LayerStack {
@@ -20,10 +17,11 @@ export class InfraStack extends LayerStack {
   readonly resourceGroup: ResourceGroup;
   readonly cluster: AksAutomatic;
 
-  constructor(scope: Construct, environment: Environment) {
-    super(scope, environment, "infra", RESOURCE_PROVIDERS);
+  constructor(scope: Construct, model: Model) {
+    super(scope, model, "infra", RESOURCE_PROVIDERS);
+    const { environment, names } = model;
     const { location, subscriptionId, cluster, network } = environment;
-    const names = azureNames(environment);
+
     const { tags } = this;
 
     this.resourceGroup = new ResourceGroup(this, "group", {
@@ -54,20 +52,9 @@ export class InfraStack extends LayerStack {
     }
 
     const federated = { ...inGroup, oidcIssuer: this.cluster.oidcIssuer };
-    if (environment.dns) {
-      const { serviceAccount } = ExternalDns;
-      new WorkloadIdentity(this, "identity-dns", { ...federated, name: names.dnsIdentity, serviceAccount });
-    }
-    const databases = databasesWithIdentity(environment);
-    for (const [name, { namespace }] of databases) {
-      new WorkloadIdentity(this, `identity-database-${name}`, {
-        ...federated,
-        name: names.databaseIdentity(name),
-        serviceAccount: { namespace, name },
-      });
-    }
+    for (const { id, ...identity } of model.identities) new WorkloadIdentity(this, id, { ...federated, ...identity });
 
-    const containers = databases.filter(([, { backup }]) => backup).map(([name]) => names.backupContainer(name));
+    const containers = model.backedUp.map(names.backupContainer);
     if (containers.length > 0) {
       new BackupStorage(this, "backups", {
         subscriptionId,

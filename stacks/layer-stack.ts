@@ -1,13 +1,16 @@
 import { App, AzurermBackend, LocalBackend, type TerraformElement, TerraformStack } from "cdktf";
 import type { Construct, Node } from "constructs";
+import { writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { AzureProvider } from "../constructs/azure/provider";
 import { CHART_MIRROR } from "../constructs/kubernetes/chart";
-import type { Environment } from "../lib/model/environment";
+import { type Entry, INVENTORY_FILE } from "../lib/inventory/entry";
 import { type Layer, stackName } from "../lib/model/layers";
+import type { Model } from "../lib/model/model";
 import { stateBlob } from "../lib/model/names";
 import { homeDirectory, localStateFile, remoteStateOf } from "../lib/workspace";
 import { checkStack } from "./checks";
+import { entriesOf, graphOf, logicalId } from "./inventory";
 
 /** Context key: the folder that holds `environments/`. Without it, the current one. */
 export const PROJECT_DIRECTORY = "aks-drydock:projectDirectory";
@@ -22,14 +25,16 @@ export abstract class LayerStack extends TerraformStack {
   /** The convention's tags and the user's. */
   readonly tags: Readonly<Record<string, string>>;
   protected readonly projectDirectory: string;
+  private entries?: Record<string, Entry>;
 
   protected constructor(
     scope: Construct,
-    environment: Environment,
+    protected readonly model: Model,
     private readonly layer: Layer,
     register?: readonly string[],
   ) {
-    super(scope, stackName(environment.name, layer));
+    super(scope, stackName(model.environment.name, layer));
+    const { environment } = model;
     const { project, name, owner, subscriptionId, tenantId } = environment;
     if (process.env.DRYDOCK_CHART_MIRROR) this.node.setContext(CHART_MIRROR, process.env.DRYDOCK_CHART_MIRROR);
     this.projectDirectory = this.node.tryGetContext(PROJECT_DIRECTORY) ?? process.cwd();
@@ -49,6 +54,15 @@ export abstract class LayerStack extends TerraformStack {
       });
     } else new LocalBackend(this, { path: this.localStatePath() });
     new AzureProvider(this, "azurerm", { subscriptionId, tenantId, register });
+
+    const { synthesizer } = this;
+    this.synthesizer = {
+      synthesize: (session) => {
+        synthesizer.synthesize(session);
+        const file = join(session.outdir, session.manifest.forStack(this).workingDirectory, INVENTORY_FILE);
+        if (this.entries) writeFileSync(file, JSON.stringify({ version: 1, entries: this.entries }, null, 2));
+      },
+    };
   }
 
   /** Relative, so that the output is the same on every machine. Output outside the project reads as if in cdktf.out. */
@@ -60,18 +74,17 @@ export abstract class LayerStack extends TerraformStack {
     return relative(folder, localStateFile(project, this.node.id)).replaceAll(sep, "/");
   }
 
-  /** Addresses without hashes, since people read them in every plan. `checkStack` refuses a collision. */
   protected override allocateLogicalId(element: TerraformElement | Node): string {
     const { scopes } = "node" in element ? element.node : element;
-    const ids = scopes.slice(scopes.indexOf(this) + 1).map((scope) => scope.node.id);
-    const name = ids.filter((id, index) => id !== "Default" || index === 0).join("_");
-    return name.replace(/[^\w-]/g, "-").replace(/^(?=[\d-])/, "_");
+    return logicalId(scopes.slice(scopes.indexOf(this) + 1).map((scope) => scope.node.id));
   }
 
   /** Checked here, not in a validation, so that `Testing.synth` and `skipValidation` cannot skip it. */
   override toTerraform(): object {
     const output = super.toTerraform();
-    checkStack(this, this.layer, output);
+    const graph = graphOf(output);
+    checkStack(this, this.layer, output, graph);
+    this.entries = entriesOf(this, graph);
     return output;
   }
 }

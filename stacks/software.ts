@@ -2,48 +2,55 @@ import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Fn, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import { Ingress } from "../constructs/kubernetes/ingress";
 import { Namespaces } from "../constructs/kubernetes/namespaces";
 import { NapPool } from "../constructs/kubernetes/nap-pool";
 import { PolicyGate } from "../constructs/kubernetes/policy-gate";
 import { StrictMtls } from "../constructs/kubernetes/strict-mtls";
-import type { ClusterAccess } from "../constructs/kubernetes/wait";
+import type { ClusterAccess, InClusterProps } from "../constructs/kubernetes/wait";
+import type { ExternalDns } from "../constructs/operators/external-dns";
+import { describeAs } from "../constructs/terraform/describe";
 import { requireTestedVersion } from "../constructs/terraform/provider-versions";
-import { sortedEntries } from "../constructs/terraform/text";
 import type { ServerTarget } from "../lib/clients/kube/contract";
 import { fitKubelogin } from "../lib/clients/kube/kubelogin";
-import type { Environment } from "../lib/model/environment";
+import { istioRevisionOf, type Model, named } from "../lib/model/model";
+import { GATEWAY_NAMESPACE } from "../lib/model/operators";
+import { sortedEntries } from "../lib/records";
+import { addDatabases } from "./databases";
+import { terraformDelivery } from "./delivery/terraform";
 import { LayerStack } from "./layer-stack";
-import { planNamespaces } from "./namespace-plan";
-import { findCluster } from "./needs";
-import { Workloads } from "./workloads";
+import { findCluster } from "./lookups";
+import { addOperators, type Operators } from "./operators";
 
 /** Everything inside the cluster: access, then namespaces, then the gate, then all the rest. */
 export class SoftwareStack extends LayerStack {
   readonly cluster: ClusterAccess;
   readonly gate: PolicyGate;
-  private readonly workloads: Workloads;
+  private readonly pools: ReadonlyMap<string, NapPool>;
+  private readonly health: ReadonlyMap<string, ITerraformDependable>;
 
-  constructor(scope: Construct, environment: Environment) {
-    super(scope, environment, "software");
+  constructor(scope: Construct, model: Model) {
+    super(scope, model, "software");
+    const { environment } = model;
     const { safeguards, gate } = environment;
     const { excludedNamespaces } = safeguards;
-    const found = findCluster(this, environment);
+    const found = findCluster(this, model);
     for (const revision of environment.cluster.istioRevisions.toSorted()) found.requireIstioRevision(revision);
     const cluster = found.access(environment.login);
     this.cluster = cluster;
     this.addProviders(cluster);
 
-    const { meshed, platform } = planNamespaces(environment);
+    const { meshed, platform } = model.namespaces;
     const namespaces = new Namespaces(this, "namespaces", {
       cluster,
       namespaces: Object.fromEntries([
         // The gate can confirm an exclusion only in a namespace that exists.
         ...[...platform, ...excludedNamespaces].map((name) => [name, {}]),
-        ...Object.entries(meshed).map(([name, istioRevision]) => [name, { istioRevision }]),
+        ...meshed.map((name) => [name, { istioRevision: istioRevisionOf(model, name) }]),
       ]),
       accessTimeoutSeconds: gate.accessTimeout,
     });
-    const judged = [...Object.keys(meshed), ...platform].filter((name) => !excludedNamespaces.includes(name));
+    const judged = [...meshed, ...platform].filter((name) => !excludedNamespaces.includes(name));
     this.gate = new PolicyGate(this, "gate", {
       cluster,
       namespaces: judged.length > 0 ? judged : ["default"],
@@ -57,21 +64,42 @@ export class SoftwareStack extends LayerStack {
 
     const gated = { cluster, dependsOn: [this.gate.passed] };
     const { maintenance } = environment.cluster;
-    const pools = sortedEntries(environment.pools).map(
-      ([name, pool]) => new NapPool(this, `pool-${name}`, { ...pool, ...gated, name, maintenance }),
-    );
-    const mesh = new StrictMtls(this, "mesh", { ...gated, namespaces: Object.keys(meshed) });
-    this.workloads = new Workloads(this, environment, { gated, pools, mesh, projectDirectory: this.projectDirectory });
+    const pools = (this.pools = new Map(
+      sortedEntries(environment.pools).map(([name, settings]) => {
+        const pool = new NapPool(this, `pool-${name}`, { ...settings, ...gated, name, maintenance });
+        return [name, describeAs(pool, { kind: "pool", name, path: ["pools", name] })];
+      }),
+    ));
+    const mesh = new StrictMtls(this, "mesh", { ...gated, namespaces: meshed });
+    for (const each of [namespaces, mesh]) describeAs(each, { path: ["apps"] });
+    const operators = addOperators(this, model, gated);
+    const databases = addDatabases(this, model, { gated, pools, operators });
+    const { projectDirectory } = this;
+    const apps = terraformDelivery(this, model, { gated, mesh, pools, operators, databases, projectDirectory });
+    this.health = new Map([...apps, ...[...databases].map(([name, { healthy }]) => [name, healthy] as const)]);
+    if (model.routed.length > 0) this.addIngress(gated, operators);
   }
 
   /** A pool of the environment file. */
   pool(name: string): NapPool {
-    return this.workloads.pool(name);
+    return named(this.model, "pool", this.pools, name);
   }
 
   /** What to depend on, to start after an app or a database of the environment file is healthy. */
   healthy(name: string): ITerraformDependable {
-    return this.workloads.healthy(name);
+    return named(this.model, "app or database", this.health, name);
+  }
+
+  private addIngress(gated: InClusterProps, operators: Operators): void {
+    const { model } = this;
+    const { ingress, dns } = model.environment;
+    const sites = model.routed.flatMap(({ name, namespace, route: { port, ...route } }) =>
+      port ? { ...route, port, name, namespace, dependsOn: [this.healthy(name)] } : [],
+    );
+    const externalDns = dns && (operators("external-dns") as ExternalDns);
+    const istioRevision = istioRevisionOf(model, GATEWAY_NAMESPACE);
+    const props = { ...gated, ...ingress, sites, certManager: operators("cert-manager"), externalDns, istioRevision };
+    describeAs(new Ingress(this, "ingress", props), { path: ["ingress"] });
   }
 
   private addProviders({ server: host, certificateAuthorityData, exec: plugin }: ServerTarget): void {

@@ -1,13 +1,16 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
+import { CLUSTER_TYPE, resourceId } from "../../lib/model/ids";
 import { VERSIONS } from "../../lib/model/versions";
+import { Component } from "../terraform/component";
+import { describeAs } from "../terraform/describe";
 import { Immutable } from "../terraform/immutable";
 import { address } from "../terraform/terraform-data";
+import { type Transform, transformed } from "../terraform/transform";
 import { ArmDeployment } from "./arm-deployment";
 import {
   CLUSTER_API_VERSION,
-  CLUSTER_TYPE,
   clusterBody,
   type ClusterSpec,
   immutableSettings,
@@ -19,10 +22,13 @@ import type { InGroupProps } from "./in-group";
 import { azureProviderOf } from "./provider";
 import { RunningCluster } from "./running-cluster";
 
-export interface AksAutomaticProps extends ClusterSpec, InGroupProps {}
+export interface AksAutomaticProps extends ClusterSpec, InGroupProps {
+  /** Changes the cluster's resource in its ARM template. What it sets is neither checked nor remembered as immutable. */
+  readonly transform?: Transform;
+}
 
 /** An AKS Automatic cluster with the Istio add-on. It is deleted with its resource group, and by nothing else. */
-export class AksAutomatic extends Construct {
+export class AksAutomatic extends Component {
   /** Finds a cluster that another stack made. */
   static lookup(scope: Construct, id: string, props: ExistingClusterProps): ExistingCluster {
     return new ExistingCluster(scope, id, props);
@@ -48,20 +54,21 @@ export class AksAutomatic extends Construct {
     }
     // As typed, since the group's attributes would put off the checks below until apply.
     const { nameInput: resourceGroupName = "", locationInput: location = "" } = resourceGroup;
-    this.id = `${resourceGroup.id}/providers/${CLUSTER_TYPE}/${name}`;
+    this.id = resourceId(resourceGroup.id, CLUSTER_TYPE, name);
 
     const running = new RunningCluster(this, "running", { name, resourceGroupName });
     const body = clusterBody({ ...props, kubernetesVersion: running.versionAtLeast(kubernetesVersion) });
+    const sent = transformed(this, { ...body, location, tags }, props.transform, (each) => `${each.type} ${each.name}`);
     const cluster = `reference(resourceId('${CLUSTER_TYPE}', '${name}'), '${CLUSTER_API_VERSION}')`;
     const { resource } = new ArmDeployment(this, "Default", {
       label: name,
       into: { resourceGroupName: resourceGroup.name },
-      resources: [{ ...body, location, tags }, ...maintenanceResources(props, this.id)],
+      resources: [sent, ...maintenanceResources(props, this.id)],
       outputs: { oidcIssuer: `[${cluster}.oidcIssuerProfile.issuerURL]` },
       tags,
       preconditions: running.upgradeRules(kubernetesVersion, istioRevisionsOf(props)),
     });
-    this.created = resource;
+    this.created = describeAs(resource, { role: "cluster", kubernetesVersion });
     this.oidcIssuer = running.issuerOr(`jsondecode(${address(resource)}.output_content).oidcIssuer.value`);
 
     const subscription = azureProviderOf(this).subscriptionId ?? "";

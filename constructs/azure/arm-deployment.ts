@@ -2,8 +2,10 @@ import { ResourceGroupTemplateDeployment } from "@cdktf/provider-azurerm/lib/res
 import { SubscriptionTemplateDeployment } from "@cdktf/provider-azurerm/lib/subscription-template-deployment";
 import type { ITerraformDependable, Precondition } from "cdktf";
 import { Construct } from "constructs";
+import { isRecord } from "../../lib/records";
+import { describeAs } from "../terraform/describe";
 import { address, TerraformData } from "../terraform/terraform-data";
-import { isRecord, json, literalMap } from "../terraform/text";
+import { json, literalMap } from "../terraform/text";
 import { azureProviderOf } from "./provider";
 
 export interface ArmResource {
@@ -58,6 +60,7 @@ export class ArmDeployment extends Construct {
       outputs: Object.fromEntries(Object.entries(outputs).map(([name, value]) => [name, { type: "String", value }])),
     });
     const revision = new TerraformData(this, "revision", { triggersReplace: { templateContent, trigger } });
+    describeAs(revision, { role: "revision" });
     const common = {
       name: `${label.slice(0, 55)}-\${substr(uuid(), 0, 8)}`,
       templateContent,

@@ -1,4 +1,6 @@
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { resourceGroupId, resourceId } from "../../lib/model/ids";
+import { Component } from "../terraform/component";
 import { ArmDeployment } from "./arm-deployment";
 
 const ACCOUNTS = "Microsoft.Storage/storageAccounts";
@@ -17,11 +19,11 @@ export interface BackupStorageProps {
 }
 
 /** Zone-redundant Blob storage for backups, with Entra sign-in only. No Terraform run deletes any of it. */
-export class BackupStorage extends Construct {
+export class BackupStorage extends Component {
   constructor(scope: Construct, id: string, props: BackupStorageProps) {
     super(scope, id);
     const { subscriptionId, resourceGroupName, location, accountName, containers, tags } = props;
-    const accountId = `/subscriptions/${subscriptionId}/resourceGroups/${resourceGroupName}/providers/${ACCOUNTS}/${accountName}`;
+    const accountId = resourceId(resourceGroupId(subscriptionId, resourceGroupName), ACCOUNTS, accountName);
     const softDelete = { enabled: true, days: 7 };
 
     const group = new ArmDeployment(this, "group", {

@@ -1,11 +1,11 @@
 import { systemPoolOf } from "../../lib/model/automatic";
+import { CLUSTER_TYPE } from "../../lib/model/ids";
 import { VERSIONS } from "../../lib/model/versions";
 import type { ArmResource } from "./arm-deployment";
 import { checkClusterSpec } from "./cluster-refusals";
 import type { InGroupProps } from "./in-group";
 import { type ApiServerAccess, apiServerAccessProfile, type ClusterNetwork, networkProfile } from "./network";
 
-export const CLUSTER_TYPE = "Microsoft.ContainerService/managedClusters";
 export const CLUSTER_API_VERSION = "2026-04-01";
 
 /** What cannot change once the cluster exists says so; a plan that tries is refused. */

@@ -33,8 +33,8 @@ export function checkClusterSpec(spec: ClusterSpec, location: string | undefined
       known(location) &&
       privateZoneRefusal(zoneId, location),
   };
-  const lines = Object.entries(refusals).flatMap(([prop, refusal]) =>
-    refusal ? [`${prop}: ${refusal.message}`, `next: ${refusal.fix}`] : [],
+  const problems = Object.entries(refusals).flatMap(([prop, refusal]) =>
+    refusal ? { details: [`${prop}: ${refusal.message}`], next: refusal.fix } : [],
   );
-  if (lines.length > 0) throw new UserError(`AKS would refuse the cluster ${name}`, lines);
+  if (problems.length > 0) throw new UserError(`AKS would refuse the cluster ${name}`, problems);
 }

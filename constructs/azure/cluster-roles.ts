@@ -1,5 +1,7 @@
-import { Construct } from "constructs";
-import { type Principal, RoleGrant } from "./role-grant";
+import type { Construct } from "constructs";
+import type { Principal } from "../../lib/model/environment";
+import { Component } from "../terraform/component";
+import { RoleGrant } from "./role-grant";
 
 export interface ClusterRolesProps {
   readonly clusterId: string;
@@ -12,7 +14,7 @@ export interface ClusterRolesProps {
 }
 
 /** Who may do what inside a cluster, through Azure RBAC. */
-export class ClusterRoles extends Construct {
+export class ClusterRoles extends Component {
   constructor(scope: Construct, id: string, { clusterId, admins, writers = [], readers = [] }: ClusterRolesProps) {
     super(scope, id);
     const grant = (key: string, principals: readonly Principal[], role: string, reason: string): void => {

@@ -18,13 +18,14 @@ export class ExistingCluster extends Construct {
   readonly id: string;
   /** Unlike the id, this changes when the cluster is re-created. */
   readonly oidcIssuer: string;
-  private readonly data: DataAzurermKubernetesCluster;
+  /** The lookup, which is also something to depend on. */
+  readonly resource: DataAzurermKubernetesCluster;
 
   constructor(scope: Construct, id: string, { ownerTags = {}, ...props }: ExistingClusterProps) {
     super(scope, id);
-    this.data = new DataAzurermKubernetesCluster(this, "Default", props);
-    this.id = this.data.id;
-    this.oidcIssuer = this.data.oidcIssuerUrl;
+    this.resource = new DataAzurermKubernetesCluster(this, "Default", props);
+    this.id = this.resource.id;
+    this.oidcIssuer = this.resource.oidcIssuerUrl;
     for (const [tag, ours] of Object.entries(ownerTags)) {
       const found = `try(self.tags["${tag}"], "${ours}")`;
       this.require({
@@ -47,7 +48,7 @@ export class ExistingCluster extends Construct {
     });
     // Neither value is a secret, and one sensitive value would hide all the output of every wait.
     const read = (field: string): string =>
-      local(this, field, `nonsensitive(sensitive(try(${address(this.data)}.kube_config[0].${field}, "")))`);
+      local(this, field, `nonsensitive(sensitive(try(${address(this.resource)}.kube_config[0].${field}, "")))`);
     return {
       server: read("host"),
       certificateAuthorityData: read("cluster_ca_certificate"),
@@ -69,11 +70,11 @@ export class ExistingCluster extends Construct {
     const provider = TerraformStack.of(this)
       .allProviders()
       .find((each) => each instanceof AzurermProvider && !each.alias) as AzurermProvider | undefined;
-    const ofCluster = `${address(this.data)}.azure_active_directory_role_based_access_control[0].tenant_id`;
+    const ofCluster = `${address(this.resource)}.azure_active_directory_role_based_access_control[0].tenant_id`;
     return provider?.tenantId ?? local(this, "tenant", ofCluster);
   }
 
   private require(condition: Postcondition): void {
-    this.data.lifecycle = { postcondition: [...(this.data.lifecycle?.postcondition ?? []), condition] };
+    this.resource.lifecycle = { postcondition: [...(this.resource.lifecycle?.postcondition ?? []), condition] };
   }
 }

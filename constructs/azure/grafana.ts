@@ -1,5 +1,6 @@
 import { DashboardGrafana } from "@cdktf/provider-azurerm/lib/dashboard-grafana";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { Component } from "../terraform/component";
 import { inGroup, type InGroupProps } from "./in-group";
 
 export interface GrafanaProps extends InGroupProps {
@@ -9,7 +10,7 @@ export interface GrafanaProps extends InGroupProps {
 }
 
 /** Managed Grafana over a Prometheus workspace. It shows nothing until its identity has Monitoring Data Reader. */
-export class Grafana extends Construct {
+export class Grafana extends Component {
   readonly endpoint: string;
 
   constructor(scope: Construct, id: string, props: GrafanaProps) {

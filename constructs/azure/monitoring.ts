@@ -4,7 +4,8 @@ import { MonitorDataCollectionRule } from "@cdktf/provider-azurerm/lib/monitor-d
 import { MonitorDataCollectionRuleAssociation } from "@cdktf/provider-azurerm/lib/monitor-data-collection-rule-association";
 import { MonitorWorkspace } from "@cdktf/provider-azurerm/lib/monitor-workspace";
 import { dependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { Component } from "../terraform/component";
 import { json } from "../terraform/text";
 import type { AksAutomatic } from "./aks-automatic";
 import { inGroup, type InGroupProps } from "./in-group";
@@ -19,7 +20,7 @@ export interface MonitoringProps extends InGroupProps {
 }
 
 /** Log Analytics and Managed Prometheus. The cluster's own switches send nothing without these collection rules. */
-export class Monitoring extends Construct {
+export class Monitoring extends Component {
   readonly logAnalyticsWorkspaceId: string;
   readonly monitorWorkspaceId: string;
   private readonly rules: Record<string, MonitorDataCollectionRule>;

@@ -1,3 +1,5 @@
+import { DEFAULTS } from "../../lib/model/defaults";
+
 export interface ClusterNetwork {
   /** @default 10.0.0.0/16 */
   readonly serviceCidr?: string;
@@ -30,7 +32,7 @@ export interface ApiServerAccess {
 }
 
 export function networkProfile(network: ClusterNetwork): Record<string, string | undefined> {
-  const { serviceCidr = "10.0.0.0/16", dnsServiceIp = "10.0.0.10", podCidr, vnet } = network;
+  const { serviceCidr = DEFAULTS.serviceCidr, dnsServiceIp = "10.0.0.10", podCidr, vnet } = network;
   return {
     networkPlugin: "azure",
     networkPluginMode: "overlay",

@@ -1,7 +1,11 @@
 import { ResourcePolicyExemption } from "@cdktf/provider-azurerm/lib/resource-policy-exemption";
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { resourceId } from "../../lib/model/ids";
 import { PROBE_EXEMPTION } from "../../lib/model/marks";
+import { Component } from "../terraform/component";
+
+const ASSIGNMENT = "aks-deployment-safeguards-policy-assignment";
 
 export interface ProbeExemptionProps {
   readonly clusterId: string;
@@ -11,14 +15,14 @@ export interface ProbeExemptionProps {
 }
 
 /** Lifts Safeguards' probes rule so that CloudNativePG's Jobs can run. It does so for every pod in the cluster. */
-export class ProbeExemption extends Construct {
+export class ProbeExemption extends Component {
   constructor(scope: Construct, id: string, { clusterId, expiresOn, dependsOn }: ProbeExemptionProps) {
     super(scope, id);
     new ResourcePolicyExemption(this, "Default", {
       ...PROBE_EXEMPTION,
       displayName: "CloudNativePG Jobs have no probes",
       resourceId: clusterId,
-      policyAssignmentId: `${clusterId}/providers/Microsoft.Authorization/policyAssignments/aks-deployment-safeguards-policy-assignment`,
+      policyAssignmentId: resourceId(clusterId, "Microsoft.Authorization/policyAssignments", ASSIGNMENT),
       policyDefinitionReferenceIds: ["ensureProbesConfiguredInKubernetesCluster"],
       exemptionCategory: "Waiver",
       expiresOn,

@@ -40,8 +40,8 @@ export function azureProviderOf(scope: Construct): AzureProvider {
     .allProviders()
     .find((candidate) => candidate instanceof AzureProvider);
   if (provider) return provider;
-  throw new UserError(`${scope.node.path} needs an AzureProvider in its stack`, [
-    "cause: with azurerm's default features, any change to a template would delete what it deployed",
-    "next: create an AzureProvider first, in place of AzurermProvider",
-  ]);
+  throw new UserError(`${scope.node.path} needs an AzureProvider in its stack`, {
+    details: ["cause: with azurerm's default features, any change to a template would delete what it deployed"],
+    next: "create an AzureProvider first, in place of AzurermProvider",
+  });
 }

@@ -1,17 +1,12 @@
 import { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
-import { Fn, TerraformLocal, TerraformStack } from "cdktf";
-import { Construct } from "constructs";
+import { Fn, TerraformLocal, type TerraformResource, TerraformStack } from "cdktf";
+import type { Construct } from "constructs";
+import type { Principal } from "../../lib/model/environment";
 import { grantMark } from "../../lib/model/marks";
+import { Component } from "../terraform/component";
 import { earlierDeclaration } from "../terraform/declarations";
 import { literal } from "../terraform/text";
-
-export interface Principal {
-  /** The object id. */
-  readonly id: string;
-  /** Lets Azure accept a principal that is too new to look up. */
-  readonly type: "User" | "Group" | "ServicePrincipal";
-}
 
 export interface RoleGrantProps {
   readonly principal: Principal;
@@ -33,10 +28,13 @@ function markOf(stack: TerraformStack & { readonly tags?: Readonly<Record<string
 }
 
 /** A role assignment. Declaring the same one twice makes one. */
-export class RoleGrant extends Construct {
+export class RoleGrant extends Component {
+  private readonly earlier?: RoleGrant;
+
   constructor(scope: Construct, id: string, { principal, role, on, reason }: RoleGrantProps) {
     super(scope, id);
-    if (earlierDeclaration(this, `${role} for ${principal.id} on ${on}`, principal.type)) return;
+    this.earlier = earlierDeclaration(this, `${role} for ${principal.id} on ${on}`, principal.type);
+    if (this.earlier) return;
     const grant = new TerraformLocal(this, "grant", `${on}|${role}|${principal.id}`);
     new RoleAssignment(this, "Default", {
       // A name that follows from the grant lets an interrupted run find what it made.
@@ -51,5 +49,9 @@ export class RoleGrant extends Construct {
       // capitals in the scope may cause it. A different scope changes the name.
       lifecycle: { ignoreChanges: ["scope", "description", "skip_service_principal_aad_check"] },
     });
+  }
+
+  override get resources(): TerraformResource[] {
+    return this.earlier?.resources ?? super.resources;
   }
 }

@@ -2,9 +2,9 @@ import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-a
 import { DataAzurermResources } from "@cdktf/provider-azurerm/lib/data-azurerm-resources";
 import { type Precondition, TerraformStack, TerraformVariable } from "cdktf";
 import { Construct } from "constructs";
+import { CLUSTER_TYPE } from "../../lib/model/ids";
 import { NO_CONTROL_PLANE } from "../../lib/model/marks";
 import { address, local } from "../terraform/terraform-data";
-import { CLUSTER_TYPE } from "./cluster-body";
 
 /** azurerm cannot read a cluster without also fetching its kubeconfig, and no data source can tell beforehand. */
 function noControlPlane(scope: Construct): string {

@@ -1,5 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { Component } from "../terraform/component";
 import { ArmDeployment } from "./arm-deployment";
 
 export interface SafeguardsExclusionsProps {
@@ -15,7 +16,7 @@ export interface SafeguardsExclusionsProps {
  * The namespaces that Deployment Safeguards, and Pod Security with it, leave alone.
  * AKS owns the resource, so it is written through a template and never deleted.
  */
-export class SafeguardsExclusions extends Construct {
+export class SafeguardsExclusions extends Component {
   readonly written: ITerraformDependable;
 
   constructor(scope: Construct, id: string, props: SafeguardsExclusionsProps) {

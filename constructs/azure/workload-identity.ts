@@ -1,6 +1,7 @@
 import { FederatedIdentityCredential } from "@cdktf/provider-azurerm/lib/federated-identity-credential";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { Component } from "../terraform/component";
 import { inGroup, type InGroupProps } from "./in-group";
 
 export interface WorkloadIdentityProps extends InGroupProps {
@@ -10,7 +11,7 @@ export interface WorkloadIdentityProps extends InGroupProps {
 }
 
 /** A managed identity that one Kubernetes service account can sign in as. */
-export class WorkloadIdentity extends Construct {
+export class WorkloadIdentity extends Component {
   readonly clientId: string;
   readonly principalId: string;
 

@@ -1,11 +1,13 @@
 import { StorageClassV1 } from "@cdktf/provider-kubernetes/lib/storage-class-v1";
 import { dependable, type ITerraformDependable, Lazy } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
 import { STORAGE_CLASS } from "../../lib/runtime/contract";
+import { Component } from "../terraform/component";
+import { describeAs } from "../terraform/describe";
 import { TerraformData } from "../terraform/terraform-data";
 import type { NapPool } from "./nap-pool";
-import { type InClusterProps, runTask, targetOf, Wait } from "./wait";
+import { type InClusterProps, provisionerFor, targetOf, Wait } from "./wait";
 
 export interface DataKeeperProps extends InClusterProps {
   /** Every pool that holds a database, or ever has. */
@@ -19,7 +21,7 @@ export interface DataKeeperProps extends InClusterProps {
  * and stops each database before its pool goes, since a running one would block the drain for ever. Keep it in the
  * stack after the last database has left: Terraform runs a destroy step only while its block exists.
  */
-export class DataKeeper extends Construct {
+export class DataKeeper extends Component {
   readonly storageClass = STORAGE_CLASS;
   private readonly pools: readonly NapPool[];
   private readonly stop: TerraformData;
@@ -48,9 +50,10 @@ export class DataKeeper extends Construct {
     const task = JSON.stringify({ kind: "stop-databases", pool: "${each.key}", timeoutSeconds: 3600 });
     this.stop = new TerraformData(this, "stop-databases", {
       input: targetOf(cluster),
-      provisioners: [{ ...runTask(this, task), when: "destroy" }],
+      provisioners: [{ ...provisionerFor(this, task), when: "destroy" }],
       dependsOn: [storageClass, ...pools.map((pool) => pool.ready)],
     });
+    describeAs(this.stop, { role: "teardown" });
     // One block for all pools, so that the step also runs for a single pool that is removed.
     this.stop.addOverride("for_each", Object.fromEntries(pools.map(({ name }) => [name, name])));
     if (!protect) return;

@@ -1,16 +1,19 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import { createHash } from "node:crypto";
 import type { KubeObject } from "../../lib/clients/kube/contract";
+import { DEFAULTS } from "../../lib/model/defaults";
+import { RELEASE_NAMES } from "../../lib/model/names";
+import { GATEWAY_NAMESPACE } from "../../lib/model/operators";
 import type { CertManager } from "../operators/cert-manager";
 import type { ExternalDns } from "../operators/external-dns";
+import { Component } from "../terraform/component";
 import { Manifests } from "./manifests";
-import { DEFAULT_TIMEOUT_SECONDS } from "./release";
-import { type InClusterProps, Wait } from "./wait";
+import { type InClusterProps, untilCondition, Wait } from "./wait";
 
 const GATEWAY_API = "gateway.networking.k8s.io/v1";
-// Not aks-istio-ingress, which is write-protected: cert-manager stalls there without a word.
-const GATEWAY = { name: "gateway", namespace: "ingress" };
+
+const GATEWAY = { name: "gateway", namespace: GATEWAY_NAMESPACE };
 const ISSUER = "acme";
 
 export interface Site {
@@ -123,7 +126,7 @@ function route(site: Site, labels?: Readonly<Record<string, string>>): KubeObjec
 }
 
 /** Publishes Services over HTTPS through one Istio gateway, each with a certificate from an ACME issuer. */
-export class Ingress extends Construct {
+export class Ingress extends Component {
   /** Must exist. */
   static readonly namespace = GATEWAY.namespace;
 
@@ -131,7 +134,7 @@ export class Ingress extends Construct {
     super(scope, id);
     const { cluster, certManager, externalDns, istioRevision, dependsOn = [] } = props;
     const sites = props.sites.toSorted((a, b) => (a.host < b.host ? -1 : 1));
-    const timeoutSeconds = DEFAULT_TIMEOUT_SECONDS;
+    const timeoutSeconds = DEFAULTS.timeoutSeconds;
 
     const entrance = gateway(sites, istioRevision);
     const { resource } = new Manifests(this, "Default", {
@@ -140,11 +143,7 @@ export class Ingress extends Construct {
       objects: [entrance, REDIRECT, issuer(props), ...sites.map(certificate)],
       dependsOn: [...dependsOn, certManager.healthy],
     });
-    const programmed = new Wait(this, "healthy", {
-      cluster,
-      task: { kind: "condition", object: entrance, condition: "Programmed", timeoutSeconds },
-      dependsOn: [resource],
-    });
+    const programmed = untilCondition(this, cluster, resource, entrance, "Programmed");
 
     for (const site of sites) {
       const { name, namespace, host, service, port, dependsOn: before = [] } = site;
@@ -159,7 +158,7 @@ export class Ingress extends Construct {
       const records = externalDns?.recordsFor(host);
       const published = new Manifests(this, `route-${name}`, {
         cluster,
-        name: `route.${name}`,
+        name: RELEASE_NAMES.route(name),
         namespace,
         objects: [route(site, records?.routeLabels)],
         dependsOn: [programmed, backend, ...before, ...(records ? [records.healthy] : [])],

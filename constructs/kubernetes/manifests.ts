@@ -1,10 +1,11 @@
 import { dependable } from "cdktf";
 import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
+import { DEFAULTS } from "../../lib/model/defaults";
 import { manifestsChartPath } from "../assets";
 import { earlierDeclaration } from "../terraform/declarations";
 import { json } from "../terraform/text";
-import { DEFAULT_TIMEOUT_SECONDS, Release, type ReleaseProps } from "./release";
+import { Release, type ReleaseProps } from "./release";
 
 /** With this annotation Helm leaves an object in the cluster, whatever becomes of its release. */
 export const KEEP = { "helm.sh/resource-policy": "keep" } as const;
@@ -23,7 +24,7 @@ export interface ManifestsProps extends Omit<ReleaseProps, "namespace"> {
 /** Kubernetes objects of any kind, even one whose CRD arrives in the same apply, which `kubernetes_manifest` cannot plan. */
 export class Manifests extends Release {
   constructor(scope: Construct, id: string, props: ManifestsProps) {
-    const { namespace = "default", dryRun = true, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = props;
+    const { namespace = "default", dryRun = true, timeoutSeconds = DEFAULTS.timeoutSeconds } = props;
     const owners = new Set<Manifests>();
     super(scope, id, { ...props, namespace }, (self) => {
       const objects = props.objects.filter((object) => {

@@ -1,6 +1,8 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
-import { sortedEntries } from "../terraform/text";
+import type { Construct } from "constructs";
+import { DEFAULTS } from "../../lib/model/defaults";
+import { sortedEntries } from "../../lib/records";
+import { Component } from "../terraform/component";
 import { KEEP, Manifests } from "./manifests";
 import { type InClusterProps, Wait } from "./wait";
 
@@ -15,12 +17,17 @@ export interface NamespacesProps extends InClusterProps {
  * Waits for access, then makes namespaces or adopts existing ones. It never deletes one: a namespace may hold
  * Secrets made by hand, or a database that has left the configuration.
  */
-export class Namespaces extends Construct {
+export class Namespaces extends Component {
   readonly created: ITerraformDependable;
 
   constructor(scope: Construct, id: string, props: NamespacesProps) {
     super(scope, id);
-    const { cluster, namespaces, accessTimeoutSeconds: timeoutSeconds = 600, dependsOn } = props;
+    const {
+      cluster,
+      namespaces,
+      accessTimeoutSeconds: timeoutSeconds = DEFAULTS.gate.accessTimeoutSeconds,
+      dependsOn,
+    } = props;
     const access = new Wait(this, "access", { cluster, task: { kind: "access", timeoutSeconds }, dependsOn });
     const objects = sortedEntries(namespaces).map(([name, { istioRevision }]) => ({
       apiVersion: "v1",

@@ -1,13 +1,15 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
+import { DEFAULTS } from "../../lib/model/defaults";
+import { RELEASE_NAMES } from "../../lib/model/names";
 import { isReservedNodeLabel } from "../../lib/model/reserved";
 import type { MaintenanceWindow } from "../azure/cluster-body";
+import { Component } from "../terraform/component";
 import { disruption, isWindow, NODE_LIFETIME } from "./disruption";
 import { Manifests } from "./manifests";
-import { DEFAULT_TIMEOUT_SECONDS } from "./release";
-import { type InClusterProps, Wait } from "./wait";
+import { type InClusterProps, untilCondition } from "./wait";
 
 /** Not `agentpool`, which AKS reserves. */
 const POOL_KEY = "workload";
@@ -36,7 +38,8 @@ export interface Placement {
 }
 
 function nodePool(props: NapPoolProps): KubeObject {
-  const { name, families = ["D"], vcpus = [4, 8], spot = false, limits, labels, maintenance } = props;
+  const { name, spot = false, limits, labels, maintenance } = props;
+  const { families = DEFAULTS.pool.families, vcpus = DEFAULTS.pool.vcpus } = props;
   const oneOf = (key: string, values: readonly string[]): object => ({ key, operator: "In", values });
   return {
     apiVersion: "karpenter.sh/v1",
@@ -66,7 +69,7 @@ function nodePool(props: NapPoolProps): KubeObject {
 }
 
 /** Nodes that AKS creates on demand and removes once empty. */
-export class NapPool extends Construct {
+export class NapPool extends Component {
   readonly name: string;
   /** Spread into a pod spec to run on this pool. */
   readonly placement: Placement;
@@ -81,9 +84,9 @@ export class NapPool extends Construct {
     const reserved = Object.keys(props.labels ?? {}).find(isReservedNodeLabel);
     if (reserved) throw new UserError(`${this.node.path}: AKS reserves the label ${reserved}`);
     if (props.maintenance && !isWindow(props.maintenance)) {
-      throw new UserError(`${this.node.path}: ${JSON.stringify(props.maintenance)} is not a maintenance window`, [
-        'next: write it like { day: "Sunday", start: "02:00", hours: 4, utcOffset: "+01:00" }, with 4 to 24 hours',
-      ]);
+      throw new UserError(`${this.node.path}: ${JSON.stringify(props.maintenance)} is not a maintenance window`, {
+        next: 'write it like { day: "Sunday", start: "02:00", hours: 4, utcOffset: "+01:00" }, with 4 to 24 hours',
+      });
     }
     this.name = name;
     this.placement = {
@@ -94,7 +97,7 @@ export class NapPool extends Construct {
     // Two releases, so that the pool goes first. The class stays until the last node has drained, and Helm waits for it.
     const nodeClass = new Manifests(this, "class", {
       cluster,
-      name: `node-class-${name}`,
+      name: RELEASE_NAMES.nodeClass(name),
       objects: [
         {
           apiVersion: "karpenter.azure.com/v1beta1",
@@ -111,14 +114,10 @@ export class NapPool extends Construct {
     const pool = nodePool(props);
     const { resource } = new Manifests(this, "Default", {
       cluster,
-      name: `node-pool-${name}`,
+      name: RELEASE_NAMES.nodePool(name),
       objects: [pool],
       dependsOn: [nodeClass],
     });
-    this.ready = new Wait(this, "healthy", {
-      cluster,
-      task: { kind: "condition", object: pool, condition: "Ready", timeoutSeconds: DEFAULT_TIMEOUT_SECONDS },
-      dependsOn: [resource],
-    });
+    this.ready = untilCondition(this, cluster, resource, pool, "Ready");
   }
 }

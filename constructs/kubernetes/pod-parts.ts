@@ -1,8 +1,3 @@
-/** Requests equal to limits. AKS's mutators would fill in anything left out, and raise anything under 100m or 100Mi. */
-export function guaranteed(cpu: string, memory: string): object {
-  return { requests: { cpu, memory }, limits: { cpu, memory } };
-}
-
 export const WORKLOAD_IDENTITY_LABEL = { "azure.workload.identity/use": "true" } as const;
 
 export function workloadIdentityAnnotation(clientId: string): Record<string, string> {

@@ -1,7 +1,8 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
 import type { GateSettings } from "../../lib/runtime/gate/contract";
+import { Component } from "../terraform/component";
 import { json } from "../terraform/text";
 import { type InClusterProps, Wait } from "./wait";
 
@@ -14,7 +15,7 @@ export interface PolicyGateProps extends GateSettings, InClusterProps {
  * Holds workloads back until server-side dry runs show that Azure Policy is loaded and admits them.
  * It runs again for a new cluster, or new namespaces, subject, rules or triggers; not for new timeouts.
  */
-export class PolicyGate extends Construct {
+export class PolicyGate extends Component {
   /** Put this in the `dependsOn` of every workload. */
   readonly passed: ITerraformDependable;
 

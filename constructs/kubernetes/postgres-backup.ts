@@ -1,7 +1,9 @@
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
+import { archiveWritten } from "../../lib/model/backups";
+import { DEFAULTS } from "../../lib/model/defaults";
+import { guaranteed, SIDECARS } from "../../lib/model/pods";
 import { BARMAN_PLUGIN as PLUGIN } from "../../lib/runtime/contract";
-import { guaranteed } from "./pod-parts";
 
 export interface PostgresBackup {
   /** `https://<account>.blob.core.windows.net/<container>`. */
@@ -48,7 +50,7 @@ function objectStore(metadata: KubeObject["metadata"], destinationPath: string, 
         data: { compression: "gzip" },
       },
       // The sidecar lands in a bare Pod, which Safeguards denies without requests.
-      instanceSidecarConfiguration: { resources: guaranteed("250m", "512Mi") },
+      instanceSidecarConfiguration: { resources: guaranteed(SIDECARS.backup.cpu, SIDECARS.backup.memory) },
     },
   };
 }
@@ -59,13 +61,13 @@ export function backingUp(
   restore?: PostgresRestore,
 ): ClusterAddition {
   const { name } = metadata;
-  const { containerUrl, retention = "30d" } = backup;
+  const { containerUrl, retention = DEFAULTS.backup.retention } = backup;
   const beingRead = restore?.containerUrl === containerUrl ? restore.archive : undefined;
-  const serverName = backup.archive ?? (beingRead ? `${beingRead}-restored` : name);
+  const serverName = archiveWritten(name, backup.archive, beingRead);
   if (serverName === beingRead) {
-    throw new UserError(`database ${name}: backup.archive and restore.archive are both ${serverName}`, [
-      "next: give backup.archive a new name, so that the restore does not write over what it reads",
-    ]);
+    throw new UserError(`database ${name}: backup.archive and restore.archive are both ${serverName}`, {
+      next: "give backup.archive a new name, so that the restore does not write over what it reads",
+    });
   }
   return {
     spec: { plugins: [{ name: PLUGIN, isWALArchiver: true, parameters: { barmanObjectName: name, serverName } }] },
@@ -76,7 +78,7 @@ export function backingUp(
 /** The backups after the first, which the database's wait takes. Helm does not keep it: a stopped database has none. */
 export function backupSchedule(
   metadata: KubeObject["metadata"],
-  { schedule = "0 2 * * *" }: PostgresBackup,
+  { schedule = DEFAULTS.backup.schedule }: PostgresBackup,
 ): KubeObject {
   const { name } = metadata;
   if (schedule.trim().split(/\s+/).length !== 5) {

@@ -1,7 +1,10 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
+import { DEFAULTS } from "../../lib/model/defaults";
+import { RELEASE_NAMES } from "../../lib/model/names";
+import { guaranteed, MOST_ZONES } from "../../lib/model/pods";
 import { VERSIONS } from "../../lib/model/versions";
 import {
   DATABASE_LABEL,
@@ -10,13 +13,13 @@ import {
   RESTORED_FROM_ANNOTATION,
 } from "../../lib/runtime/contract";
 import type { BarmanPlugin, CnpgOperator } from "../operators/cnpg";
+import { Component } from "../terraform/component";
 import type { DataKeeper } from "./data-keeper";
 import { KEEP, Manifests } from "./manifests";
 import type { NapPool } from "./nap-pool";
-import { guaranteed, WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation, zoneSpread } from "./pod-parts";
+import { WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation, zoneSpread } from "./pod-parts";
 import { backingUp, backupSchedule, type PostgresBackup, type PostgresRestore, restoring } from "./postgres-backup";
 import { postgresNetworkPolicy } from "./postgres-network";
-import { DEFAULT_TIMEOUT_SECONDS } from "./release";
 import type { InClusterProps } from "./wait";
 
 export interface PostgresProps extends InClusterProps {
@@ -54,8 +57,9 @@ export interface PostgresProps extends InClusterProps {
 
 function clusterSpec(props: PostgresProps): object {
   const { name, pool, keeper, blobAccess, parameters, restore } = props;
-  const { storage = restore?.storage ?? "8Gi", image = restore?.image ?? VERSIONS.postgresImage } = props;
-  const { instances = 3, cpu = "500m", memory = "1Gi" } = props;
+  const usual = DEFAULTS.database;
+  const { storage = restore?.storage ?? usual.storage, image = restore?.image ?? VERSIONS.postgresImage } = props;
+  const { instances = usual.instances, cpu = usual.cpu, memory = usual.memory } = props;
   return {
     instances,
     imageName: image,
@@ -68,7 +72,7 @@ function clusterSpec(props: PostgresProps): object {
     affinity: pool.placement,
     // The selector takes in the Jobs too: they run first, and pin each volume to a zone.
     // Beyond three instances, the database's wait lifts this from the pods, which then only follow their volumes.
-    topologySpreadConstraints: [zoneSpread({ "cnpg.io/cluster": name }, Math.min(instances, 3))],
+    topologySpreadConstraints: [zoneSpread({ "cnpg.io/cluster": name }, Math.min(instances, MOST_ZONES.database))],
     // A lone primary's budget would block every node upgrade.
     enablePDB: instances > 1,
     // The operator calls instances over its own TLS, which a STRICT sidecar would refuse.
@@ -103,7 +107,7 @@ export function postgresObjects(props: PostgresProps): KubeObject[] {
 }
 
 /** A PostgreSQL cluster spread over zones. Terraform only ever forgets it: no plan deletes it or its volumes. */
-export class Postgres extends Construct {
+export class Postgres extends Component {
   readonly namespace: string;
   /** The Secret in which the operator puts the credentials of the `app` database. */
   readonly secretName: string;
@@ -111,7 +115,8 @@ export class Postgres extends Construct {
 
   constructor(scope: Construct, id: string, props: PostgresProps) {
     super(scope, id);
-    const { cluster, name, namespace, operator, pool, keeper, blobAccess, backup, timeoutSeconds = 1200 } = props;
+    const { cluster, name, namespace, operator, pool, keeper, blobAccess, backup } = props;
+    const { timeoutSeconds = DEFAULTS.database.timeoutSeconds } = props;
     if ((backup || props.restore) && !blobAccess) {
       throw new UserError(`${this.node.path}: backup and restore need blobAccess`);
     }
@@ -121,11 +126,11 @@ export class Postgres extends Construct {
     const operators = blobAccess ? [operator.healthy, blobAccess.plugin.healthy] : [operator.healthy];
     const release = new Manifests(this, "Default", {
       cluster,
-      name: `db-${name}`,
+      name: RELEASE_NAMES.database(name),
       namespace,
       objects: postgresObjects(props),
       // Its dry run is followed by a backup, if the major version is to change.
-      timeoutSeconds: Math.max(timeoutSeconds, DEFAULT_TIMEOUT_SECONDS),
+      timeoutSeconds: Math.max(timeoutSeconds, DEFAULTS.timeoutSeconds),
       dependsOn: [
         ...(props.dependsOn ?? []),
         ...operators,
@@ -143,8 +148,7 @@ export class Postgres extends Construct {
     // Barman writes a backup into any archive, even another database's. So none is due until the wait has passed.
     new Manifests(this, "schedule", {
       cluster,
-      // No app's name holds a dot, and Helm has room for three characters before the longest database's.
-      name: `bk.${name}`,
+      name: RELEASE_NAMES.backupSchedule(name),
       namespace,
       objects: [backupSchedule({ name, namespace, labels: { [DATABASE_LABEL]: name } }, backup)],
       dependsOn: [this.healthy],

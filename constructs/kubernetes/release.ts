@@ -1,14 +1,15 @@
 import { Release as HelmRelease } from "@cdktf/provider-helm/lib/release";
 import { type ITerraformDependable, Token } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
 import { createHash } from "node:crypto";
 import { UserError } from "../../lib/errors";
+import { DEFAULTS } from "../../lib/model/defaults";
 import type { Task } from "../../lib/runtime/contract";
+import { Component } from "../terraform/component";
+import { describeAs } from "../terraform/describe";
 import { address } from "../terraform/terraform-data";
 import { json } from "../terraform/text";
 import { HealthWait, type InClusterProps, Wait } from "./wait";
-
-export const DEFAULT_TIMEOUT_SECONDS = 600;
 
 export interface ReleaseProps extends InClusterProps {
   readonly name: string;
@@ -32,7 +33,7 @@ interface ReleaseContent {
 }
 
 /** A Helm release that starts once its dependencies are healthy. Helm only applies; waiting is done beside it. */
-export abstract class Release extends Construct {
+export abstract class Release extends Component {
   /** For settings that the props do not offer. */
   readonly resource: HelmRelease;
   private readonly props: ReleaseProps;
@@ -45,11 +46,11 @@ export abstract class Release extends Construct {
   ) {
     super(scope, id);
     this.props = props;
-    const { cluster, name, namespace, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, dependsOn = [] } = props;
+    const { cluster, name, namespace, timeoutSeconds = DEFAULTS.timeoutSeconds, dependsOn = [] } = props;
     if (!Token.isUnresolved(name) && !/^[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?$/.test(name)) {
-      throw new UserError(`${this.node.path}: ${name} cannot name a Helm release`, [
-        "next: use at most 53 lower-case letters, digits and hyphens",
-      ]);
+      throw new UserError(`${this.node.path}: ${name} cannot name a Helm release`, {
+        next: "use at most 53 lower-case letters, digits and hyphens",
+      });
     }
     const { preflight, values, contentHash = "", ...source } = content(this);
     const valuesJson = json(values);
@@ -75,21 +76,23 @@ export abstract class Release extends Construct {
       timeout: Math.ceil(timeoutSeconds),
       dependsOn: [...dependsOn, ...checked],
     });
+    for (const wait of checked) describeAs(wait, { role: "preflight", release: this.resource });
   }
 
   /** Adds the wait that follows every install and upgrade. Its task defaults to watching the release's workloads. */
   waitUntil(task: Task = this.workloadsHealthy()): ITerraformDependable {
     const metadata = `${address(this.resource)}.metadata`;
-    return new HealthWait(this, "healthy", {
+    const wait = new HealthWait(this, "healthy", {
       cluster: this.props.cluster,
       task,
       trigger: `\${${metadata}.revision} at \${${metadata}.last_deployed}`,
       dependsOn: [this.resource],
     });
+    return describeAs(wait, { role: "health", release: this.resource });
   }
 
   workloadsHealthy(): Task {
-    const { name, namespace, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.props;
+    const { name, namespace, timeoutSeconds = DEFAULTS.timeoutSeconds } = this.props;
     return { kind: "release", namespace, name, timeoutSeconds };
   }
 }

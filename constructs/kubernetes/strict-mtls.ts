@@ -1,5 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
+import type { Construct } from "constructs";
+import { Component } from "../terraform/component";
 import { Manifests } from "./manifests";
 import type { InClusterProps } from "./wait";
 
@@ -8,7 +9,7 @@ export interface StrictMtlsProps extends InClusterProps {
 }
 
 /** Makes sidecars refuse plain text. One policy a namespace, because AKS write-protects the mesh's root namespace. */
-export class StrictMtls extends Construct {
+export class StrictMtls extends Component {
   readonly enforced: ITerraformDependable;
 
   constructor(scope: Construct, id: string, { namespaces, ...props }: StrictMtlsProps) {

@@ -1,10 +1,12 @@
-import { type ITerraformDependable, type LocalExecProvisioner, Token } from "cdktf";
+import { type ITerraformDependable, type LocalExecProvisioner, type TerraformResource, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { KubeTarget } from "../../lib/clients/kube/contract";
+import type { KubeObject, KubeTarget } from "../../lib/clients/kube/contract";
+import { DEFAULTS } from "../../lib/model/defaults";
 import { CLUSTER_VARIABLE, type Task, TASK_VARIABLE } from "../../lib/runtime/contract";
 import { runtimePath } from "../assets";
+import { describeAs } from "../terraform/describe";
 import { TerraformData } from "../terraform/terraform-data";
 import { json, literal } from "../terraform/text";
 
@@ -31,7 +33,7 @@ export function targetOf(cluster: ClusterAccess): KubeTarget {
   return { kubeconfig: literal(path), context: context && literal(context) };
 }
 
-export function runTask(scope: Construct, task: string): LocalExecProvisioner {
+export function provisionerFor(scope: Construct, task: string): LocalExecProvisioner {
   return {
     type: "local-exec",
     // No shell: one would outlive Ctrl-C, and differ on Windows.
@@ -63,12 +65,25 @@ export class Wait extends TerraformData {
     super(scope, id, {
       input: targetOf(cluster),
       triggersReplace: { task: json(withoutDeadlines(task)), cluster: cluster.identity, trigger },
-      provisioners: [runTask(scope, json(task))],
+      provisioners: [provisionerFor(scope, json(task))],
       dependsOn,
     });
     this.task = task;
+    if (task.kind === "gate" || task.kind === "access") describeAs(this, { role: task.kind });
   }
 }
 
 /** A wait for health. Whatever depends on it asks again before it changes, since it may have passed months ago. */
 export class HealthWait extends Wait {}
+
+/** Waits until a condition holds on one of a release's objects. */
+export function untilCondition(
+  scope: Construct,
+  cluster: ClusterAccess,
+  release: TerraformResource,
+  object: KubeObject,
+  condition: string,
+): Wait {
+  const task = { kind: "condition", object, condition, timeoutSeconds: DEFAULTS.timeoutSeconds } as const;
+  return describeAs(new Wait(scope, "healthy", { cluster, task, dependsOn: [release] }), { role: "health", release });
+}

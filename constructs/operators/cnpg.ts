@@ -1,19 +1,14 @@
-import type { ITerraformDependable } from "cdktf";
-import { Construct } from "constructs";
-import { guaranteed } from "../kubernetes/pod-parts";
+import type { Construct } from "constructs";
+import { OPERATORS } from "../../lib/model/operators";
 import type { CertManager } from "./cert-manager";
-import { operatorChart, type OperatorProps } from "./operator";
+import { Operator, type OperatorProps } from "./operator";
 
 /** CloudNativePG. Removing it keeps its CRDs, and so every database. */
-export class CnpgOperator extends Construct {
-  /** Must exist, outside the mesh. */
-  static readonly namespace = "cnpg-system";
-  readonly healthy: ITerraformDependable;
+export class CnpgOperator extends Operator {
+  static readonly namespace = OPERATORS["cloudnative-pg"].namespace;
 
   constructor(scope: Construct, id: string, props: OperatorProps) {
-    super(scope, id);
-    const values = { resources: guaranteed("200m", "256Mi") };
-    this.healthy = operatorChart(this, "cloudnative-pg", CnpgOperator.namespace, props, values).waitUntil();
+    super(scope, id, "cloudnative-pg", props);
   }
 }
 
@@ -23,13 +18,8 @@ export interface BarmanPluginProps extends OperatorProps {
 }
 
 /** CloudNativePG's plugin for backups to object storage. */
-export class BarmanPlugin extends Construct {
-  readonly healthy: ITerraformDependable;
-
+export class BarmanPlugin extends Operator {
   constructor(scope: Construct, id: string, { certManager, dependsOn = [], ...props }: BarmanPluginProps) {
-    super(scope, id);
-    const after = { ...props, dependsOn: [...dependsOn, certManager.healthy] };
-    const values = { resources: guaranteed("100m", "128Mi") };
-    this.healthy = operatorChart(this, "plugin-barman-cloud", CnpgOperator.namespace, after, values).waitUntil();
+    super(scope, id, "plugin-barman-cloud", { ...props, dependsOn: [...dependsOn, certManager.healthy] });
   }
 }

@@ -1,9 +1,11 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { DNS_SERVICE_ACCOUNT } from "../../lib/model/operators";
 import { Manifests } from "../kubernetes/manifests";
-import { guaranteed, WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation } from "../kubernetes/pod-parts";
-import { DEFAULT_TIMEOUT_SECONDS } from "../kubernetes/release";
-import { operatorChart, type OperatorProps } from "./operator";
+import { WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation } from "../kubernetes/pod-parts";
+import { Component } from "../terraform/component";
+import { describeAs } from "../terraform/describe";
+import { installOperator, type OperatorProps } from "./operator";
 
 export interface ExternalDnsProps extends OperatorProps {
   readonly zone: { readonly name: string; readonly resourceGroup: string; readonly subscriptionId: string };
@@ -15,7 +17,7 @@ export interface ExternalDnsProps extends OperatorProps {
 }
 
 /** What a host's HTTPRoute needs, to get its record. */
-interface Records {
+export interface DnsRecords {
   readonly healthy: ITerraformDependable;
   readonly routeLabels?: Readonly<Record<string, string>>;
 }
@@ -35,8 +37,8 @@ function installForApex(
   props: OperatorProps,
   values: Record<string, unknown>,
   ownerId: string,
-): Records {
-  const { namespace, name } = ExternalDns.serviceAccount;
+): DnsRecords {
+  const { name } = DNS_SERVICE_ACCOUNT;
   // On top of the user's values: two instances with one owner would delete each other's records.
   const own = {
     fullnameOverride: APEX_RELEASE,
@@ -46,18 +48,17 @@ function installForApex(
     txtPrefix: "_owner-%{record_type}.",
   };
   const chart = { ...props.chart, values: { ...props.chart?.values, ...own } };
-  const release = operatorChart(new Construct(scope, "apex"), "external-dns", namespace, { ...props, chart }, values);
-  release.resource.name = APEX_RELEASE;
-  const task = { kind: "release", namespace, name: APEX_RELEASE, timeoutSeconds: DEFAULT_TIMEOUT_SECONDS } as const;
-  return { healthy: release.waitUntil(task), routeLabels: { [APEX_LABEL]: "true" } };
+  const apex = describeAs(new Construct(scope, "apex"), { name: `${scope.node.id}_apex` });
+  const healthy = installOperator(apex, "external-dns", { ...props, chart }, values, APEX_RELEASE);
+  return { healthy, routeLabels: { [APEX_LABEL]: "true" } };
 }
 
 /** Keeps a record in an Azure DNS zone for each HTTPRoute. */
-export class ExternalDns extends Construct {
+export class ExternalDns extends Component {
   /** The namespace must exist. */
-  static readonly serviceAccount = { namespace: "external-dns", name: "external-dns" } as const;
+  static readonly serviceAccount = DNS_SERVICE_ACCOUNT;
   readonly healthy: ITerraformDependable;
-  private readonly apex?: { readonly host: string; readonly install: () => Records };
+  private readonly apex?: { readonly host: string; readonly install: () => DnsRecords };
 
   constructor(scope: Construct, id: string, { zone, tenantId, clientId, ownerId, ...props }: ExternalDnsProps) {
     super(scope, id);
@@ -79,14 +80,10 @@ export class ExternalDns extends Construct {
       dryRun: false,
     });
     const values = {
-      provider: { name: "azure" },
-      sources: ["gateway-httproute"],
       domainFilters: [zone.name],
       txtOwnerId: ownerId,
       labelFilter: `!${APEX_LABEL}`,
-      policy: "sync",
-      triggerLoopOnEvent: true,
-      resources: guaranteed("100m", "128Mi"),
+
       serviceAccount: { name, annotations: workloadIdentityAnnotation(clientId) },
       podLabels: WORKLOAD_IDENTITY_LABEL,
       // The file and the identity are read at start, so a change must restart the pod.
@@ -95,14 +92,14 @@ export class ExternalDns extends Construct {
       extraVolumeMounts: [{ name: "azure", mountPath: "/etc/kubernetes", readOnly: true }],
     };
     const after = { ...props, dependsOn: [config.resource] };
-    this.healthy = operatorChart(this, "external-dns", namespace, after, values).waitUntil();
+    this.healthy = installOperator(this, "external-dns", after, values);
     if (OWN_REGISTRY.test(JSON.stringify(props.chart?.values ?? {}))) return;
-    const install = (): Records => installForApex(this, { ...props, dependsOn: [this.healthy] }, values, ownerId);
+    const install = (): DnsRecords => installForApex(this, { ...props, dependsOn: [this.healthy] }, values, ownerId);
     this.apex = { host: zone.name.toLowerCase(), install };
   }
 
   /** Ask once for each host. */
-  recordsFor(host: string): Records {
+  recordsFor(host: string): DnsRecords {
     return host.toLowerCase() === this.apex?.host ? this.apex.install() : { healthy: this.healthy };
   }
 }

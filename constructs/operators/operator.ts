@@ -1,14 +1,18 @@
+import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
-import { VERSIONS } from "../../lib/model/versions";
+import { DEFAULTS } from "../../lib/model/defaults";
+import type { ChartOverride } from "../../lib/model/environment";
+import { type OperatorChart, OPERATORS } from "../../lib/model/operators";
+import { isRecord } from "../../lib/records";
 import { Chart } from "../kubernetes/chart";
 import type { InClusterProps } from "../kubernetes/wait";
-import { isRecord } from "../terraform/text";
+import { Component } from "../terraform/component";
 
 type Values = Readonly<Record<string, unknown>>;
 
 export interface OperatorProps extends InClusterProps {
   /** For a private mirror, another version, or more values. @default the version table's chart */
-  readonly chart?: { readonly repository?: string; readonly version?: string; readonly values?: Values };
+  readonly chart?: ChartOverride;
 }
 
 /** As Helm merges values: maps key by key, and anything else replaced. */
@@ -20,23 +24,42 @@ function merge(base: Values, override: Values): Values {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-/** An upstream chart from the version table, with the user's values on top of ours. */
-export function operatorChart(
+/**
+ * Installs an operator's chart with its descriptor's values, then these, then the user's. Returns the wait for its health.
+ * @param release For a second instance.
+ */
+export function installOperator(
   scope: Construct,
-  name: keyof typeof VERSIONS.charts,
-  namespace: string,
-  { cluster, dependsOn, chart = {} }: OperatorProps,
-  values: Values,
-): Chart {
-  const pinned = VERSIONS.charts[name];
-  return new Chart(scope, "Default", {
+  name: OperatorChart,
+  { cluster, dependsOn, chart: source = {} }: OperatorProps,
+  values: Values = {},
+  release: string = name,
+): ITerraformDependable {
+  const { namespace, sample, ...pinned } = OPERATORS[name];
+  const { repository = pinned.repository, version = pinned.version, values: given = {} } = source;
+  const all = merge({ ...pinned.values(version), ...values }, given);
+  const chart = new Chart(scope, "Default", {
     cluster,
     dependsOn,
-    name,
+    name: release,
     namespace,
     chart: name,
-    repository: chart.repository ?? pinned.repository,
-    version: chart.version ?? pinned.version,
-    values: merge(values, chart.values ?? {}),
+    repository,
+    version,
+    values: all,
   });
+  if (!sample) return chart.waitUntil();
+  const objects = [{ ...sample, metadata: { name: "drydock-dry-run" } }];
+  const admitted = { kind: "admission", objects, timeoutSeconds: DEFAULTS.timeoutSeconds } as const;
+  return chart.waitUntil({ kind: "all", tasks: [chart.workloadsHealthy(), admitted] });
+}
+
+/** An operator that needs no more than its descriptor says. Its namespace must exist, outside the mesh. */
+export class Operator extends Component {
+  readonly healthy: ITerraformDependable;
+
+  constructor(scope: Construct, id: string, name: OperatorChart, props: OperatorProps) {
+    super(scope, id);
+    this.healthy = installOperator(this, name, props);
+  }
 }

@@ -23,9 +23,9 @@ export function earlierDeclaration<Kind extends Construct>(
   const earlier = targets.get(key);
   if (!earlier) targets.set(key, { by, content });
   else if (resolve(earlier.content) !== resolve(content)) {
-    throw new UserError(`${earlier.by.node.path} and ${by.node.path} both declare ${key}, and differ`, [
-      "next: remove one of them, or make them the same",
-    ]);
+    throw new UserError(`${earlier.by.node.path} and ${by.node.path} both declare ${key}, and differ`, {
+      next: "remove one of them, or make them the same",
+    });
   }
   return earlier?.by as Kind | undefined;
 }

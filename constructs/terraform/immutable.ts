@@ -1,5 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import { describeAs } from "./describe";
 import { TerraformData } from "./terraform-data";
 
 interface ImmutableProps {
@@ -28,5 +29,6 @@ export class Immutable extends TerraformData {
         }),
       },
     });
+    describeAs(this, { role: "immutable" });
   }
 }

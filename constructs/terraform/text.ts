@@ -1,3 +1,5 @@
+import { isRecord, sortedEntries } from "../../lib/records";
+
 // Terraform reads `${` and `%{` in every string. These functions keep text as typed, and CDKTF's tokens alive.
 
 const TOKEN = /(\$\{TfToken\[[\w.:-]+\]\})/;
@@ -20,15 +22,6 @@ export function literalMap(map: Readonly<Record<string, string>> = {}): Record<s
 
 function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** A map's entries in the order of their keys, so that reordering a file changes no output. */
-export function sortedEntries<Value>(map: Readonly<Record<string, Value>>): [string, Value][] {
-  return Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
 /**

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ArmClient, ArmError } from "../clients/azure/arm";
-import { refusePlaceholders } from "../clients/azure/cloud";
-import { grantCommand, type RemoteState, stateAccountId, stateRightOf } from "../clients/azure/rights";
+import { ArmClient, ArmError, RESOURCES_API, STORAGE_API } from "../clients/azure/arm";
 import { DrydockError, UserError } from "../errors";
 import type { Environment } from "../model/environment";
+import { resourceGroupId, resourceId, subscriptionScope } from "../model/ids";
 import { type Layer, LAYERS } from "../model/layers";
-import { resourceGroupId } from "../model/names";
+import { grantCommand, type RemoteState, stateRightOf } from "../model/rights";
+import type { Reporter } from "../reporter";
+import type { CommandContext } from "./context";
+import { refusePlaceholders } from "./placeholders";
 
-export const STORAGE_API = "2023-05-01";
-export const RESOURCES_API = "2021-04-01";
 const REGISTRATION_POLLS = 150;
 const KEEP_DELETED = { enabled: true, days: 30 };
 
@@ -24,17 +24,17 @@ export interface StateStorage {
 /** Creates what is missing of the storage that `state:` names. Several environments may share it. */
 export async function createStateStorage(
   environment: Environment,
-  arm = new ArmClient(environment),
+  { cloud, reporter }: CommandContext,
 ): Promise<StateStorage> {
   const { state, name } = environment;
   if (!state) {
-    throw new UserError(`the environment ${name} does not say where its state is to be kept`, [
-      "next: add `state: { resourceGroup: rg-tfstate, storageAccount: NAME }` to its file; NAME must be unique in Azure",
-    ]);
+    throw new UserError(`the environment ${name} does not say where its state is to be kept`, {
+      next: "add `state: { resourceGroup: rg-tfstate, storageAccount: NAME }` to its file; NAME must be unique in Azure",
+    });
   }
-  refusePlaceholders(environment);
+  refusePlaceholders(environment, cloud);
   try {
-    return await create(environment, state, arm);
+    return await create(environment, state, new ArmClient(environment, cloud), reporter);
   } catch (error) {
     if (!(error instanceof ArmError)) throw error;
     const next = /^StorageAccount(AlreadyTaken|InAnother|AlreadyExists)/.test(error.code)
@@ -42,16 +42,21 @@ export async function createStateStorage(
       : error.code === "AuthorizationFailed"
         ? "have someone with Contributor on the subscription run this"
         : "fix that, then run this again";
-    throw new DrydockError(error.message, [`next: ${next}`]);
+    throw new DrydockError(error.summary, { details: error.details, next });
   }
 }
 
-async function create(environment: Environment, state: RemoteState, arm: ArmClient): Promise<StateStorage> {
+async function create(
+  environment: Environment,
+  state: RemoteState,
+  arm: ArmClient,
+  reporter: Reporter,
+): Promise<StateStorage> {
   const { location, project, owner } = environment;
   const tags = { ...environment.tags, project, owner };
   const changed: string[] = [];
   const write = async (id: string, version: string, body: object): Promise<void> => {
-    console.error(`► writing ${id}`);
+    reporter.say(`► writing ${id}`);
     await arm.put(id, version, body);
     changed.push(id);
   };
@@ -59,12 +64,12 @@ async function create(environment: Environment, state: RemoteState, arm: ArmClie
   const group = resourceGroupId(state.subscriptionId, state.resourceGroup);
   if (!(await arm.get(group, RESOURCES_API))) await write(group, RESOURCES_API, { location, tags });
 
-  const account = stateAccountId(state);
+  const account = resourceId(group, "Microsoft.Storage/storageAccounts", state.storageAccount);
   const existing = (await arm.get(account, STORAGE_API))?.properties;
   // An interrupted run leaves the account half made. Repeating the request waits for it.
   const ours = !existing || ["Creating", "ResolvingDNS"].includes(String(existing.provisioningState));
   if (ours) {
-    await register(arm, `/subscriptions/${state.subscriptionId}/providers/Microsoft.Storage`);
+    await register(arm, resourceId(subscriptionScope(state.subscriptionId), "Microsoft.Storage"), reporter);
     const properties = {
       allowSharedKeyAccess: false,
       defaultToOAuthAuthentication: true,
@@ -110,15 +115,15 @@ async function create(environment: Environment, state: RemoteState, arm: ArmClie
   return { account, changed, warnings, grants: [...grants.values()] };
 }
 
-async function register(arm: ArmClient, provider: string): Promise<void> {
+async function register(arm: ArmClient, provider: string, reporter: Reporter): Promise<void> {
   for (let polls = 0; polls < REGISTRATION_POLLS; polls++) {
     const { registrationState } = (await arm.get<{ registrationState?: string }>(provider, RESOURCES_API)) ?? {};
     if (registrationState === "Registered") return;
     if (polls > 0) await sleep(2000);
     else {
-      console.error(`► registering ${provider}`);
+      reporter.say(`► registering ${provider}`);
       await arm.post(`${provider}/register`, RESOURCES_API);
     }
   }
-  throw new DrydockError("Azure is still registering Microsoft.Storage", ["next: run this again in a few minutes"]);
+  throw new DrydockError("Azure is still registering Microsoft.Storage", { next: "run this again in a few minutes" });
 }

@@ -1,13 +1,13 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { DrydockError, ExitCode, UserError } from "../errors";
 import { LAYERS, stackName } from "../model/layers";
-import { ENVIRONMENTS_VARIABLE } from "../workspace";
+import { decode } from "../text";
+import { APP_ERROR_FILE, ENVIRONMENTS_VARIABLE } from "../workspace";
+import type { CommandContext } from "./context";
 
-export interface SynthRequest {
-  readonly projectDirectory: string;
+export interface SynthRequest extends Pick<CommandContext, "projectDirectory" | "reporter"> {
   /** Empty for all of them. */
   readonly environments: readonly string[];
   readonly outDirectory: string;
@@ -19,21 +19,21 @@ interface CdktfConfig {
   readonly output?: string;
 }
 
-export function stackFile(outDirectory: string, stack: string): string {
-  return join(outDirectory, "stacks", stack, "cdk.tf.json");
+export function stackFolder(outDirectory: string, stack: string): string {
+  return join(outDirectory, "stacks", stack);
 }
 
 export function readCdktfConfig(projectDirectory: string): CdktfConfig | undefined {
   const file = join(projectDirectory, "cdktf.json");
   if (!existsSync(file)) return undefined;
-  const next = "next: fix it, or delete it to use the built-in app";
+  const next = "fix it, or delete it to use the built-in app";
   let config: Partial<CdktfConfig> | null;
   try {
-    config = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    config = JSON.parse(decode(readFileSync(file)));
   } catch (error) {
-    throw new UserError(`cdktf.json is not JSON: ${(error as Error).message}`, [next]);
+    throw new UserError(`cdktf.json is not JSON: ${(error as Error).message}`, { next });
   }
-  if (typeof config?.app !== "string") throw new UserError('cdktf.json has no "app" command', [next]);
+  if (typeof config?.app !== "string") throw new UserError('cdktf.json has no "app" command', { next });
   return { ...config, app: config.app };
 }
 
@@ -47,29 +47,34 @@ export function cdktfOutput(projectDirectory: string): string {
 
 /** Runs the project's own app as cdktf-cli would, so that the resources it adds are never planned away. */
 export async function runOwnApp({ app, context }: CdktfConfig, request: SynthRequest): Promise<void> {
-  const { projectDirectory, environments, outDirectory } = request;
+  const { projectDirectory, environments, outDirectory, reporter } = request;
+  const errorFile = join(outDirectory, APP_ERROR_FILE);
   mkdirSync(outDirectory, { recursive: true });
-  const pathKey = Object.keys(process.env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
-  const child = spawn(app, {
+  rmSync(errorFile, { force: true });
+  const { exitCode, all } = await (
+    await import("execa")
+  ).execa(app, {
     // The command is a line for the system's own shell.
     shell: true,
     cwd: projectDirectory,
-    stdio: ["ignore", "pipe", "pipe"],
+    preferLocal: true,
+    stdin: "ignore",
+    all: true,
+    reject: false,
     env: {
-      ...process.env,
-      [pathKey]: [join(projectDirectory, "node_modules", ".bin"), process.env[pathKey]].join(delimiter),
       CDKTF_OUTDIR: outDirectory,
       CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}),
       [ENVIRONMENTS_VARIABLE]: environments.join(","),
     },
   });
-  let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));
-  const [code] = await once(child, "close");
-  const lines = output.trim().replace(/^✗ /, "").split("\n");
-  if (code === ExitCode.badInput) throw new UserError(lines.join("\n"));
-  if (code !== 0) throw new DrydockError(`the app in cdktf.json failed: ${app}`, lines);
-  process.stderr.write(output);
+  if (exitCode === 0) return void (all && reporter.say(all));
+  const output = (all ?? "").trim().replace(/^✗ /, "");
+  if (exitCode !== ExitCode.badInput) {
+    throw new DrydockError(`the app in cdktf.json failed: ${app}`, { details: output.split("\n") });
+  }
+  // An app on an earlier release of this package leaves no such file.
+  const { summary = output, explanation } = existsSync(errorFile) ? JSON.parse(readFileSync(errorFile, "utf8")) : {};
+  throw new UserError(summary, explanation);
 }
 
 /** Writes the stacks of some environments, through the folder's own app if it has one, and returns their names. */
@@ -94,9 +99,15 @@ export async function synthesize(request: SynthRequest): Promise<string[]> {
   const stacks = files.value.flatMap(({ name }) => LAYERS.map((layer) => stackName(name, layer)));
   const missing = stacks.filter((stack) => !(stack in written));
   if (missing.length > 0) {
-    throw new UserError(`the app in cdktf.json did not write ${missing.join(", ")}`, [
-      "next: have it call runApp() from aks-drydock, and leave its output folder to CDKTF_OUTDIR",
-    ]);
+    throw new UserError(`the app in cdktf.json did not write ${missing.join(", ")}`, {
+      next: "have it call runApp() from aks-drydock, and leave its output folder to CDKTF_OUTDIR",
+    });
   }
   return stacks;
+}
+
+/** Lends a temporary folder. */
+export async function inScratchFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "drydock-"));
+  return use(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
 }

@@ -8,7 +8,7 @@ import { nearest } from "./nearest";
 import { type EnvironmentFile, readEnvironment } from "./read";
 import { withRestoreDefaults } from "./restore-defaults";
 import { restoreDoubts } from "./rules/databases/restore-sources";
-import { projectName } from "./schema/values";
+import { problemWith, projectName } from "./schema/values";
 import { FILE_LIMITS, readUpTo } from "./yaml/limits";
 
 /** Each environment's files, in order of name. More than one file is a mistake. */
@@ -29,17 +29,16 @@ export function readEnvironments(names: readonly string[], projectDirectory: str
   const listed = listEnvironments(projectDirectory);
   const known = [...listed.keys()];
   if (known.length === 0) {
-    const next = `next: run drydock in the project's folder, or write a first file with \`drydock init ${names[0] ?? "dev"}\``;
-    throw new UserError(`there are no environment files in ${join(projectDirectory, "environments")}`, [next]);
+    const next = `run drydock in the project's folder, or write a first file with \`drydock init ${names[0] ?? "dev"}\``;
+    throw new UserError(`there are no environment files in ${join(projectDirectory, "environments")}`, { next });
   }
   const wanted = names.length > 0 ? [...new Set(names)] : known;
   const unknown = wanted.filter((name) => !listed.has(name));
   if (unknown.length > 0) {
-    const hints = unknown.map((name) => `next: ${adviceOn(name, known)}`);
-    throw new UserError(`there is no environment called ${unknown.join(" or ")}`, [
-      `there are: ${known.join(", ")}`,
-      ...hints,
-    ]);
+    throw new UserError(`there is no environment called ${unknown.join(" or ")}`, {
+      details: [`there are: ${known.join(", ")}`],
+      next: unknown.map((name) => adviceOn(name, known)),
+    });
   }
 
   const read = (name: string): EnvironmentFile => readFile(name, listed.get(name) ?? [], projectDirectory);
@@ -78,7 +77,7 @@ function readFile(name: string, [file = "", twin]: readonly string[], projectDir
 }
 
 function nameFindings({ name, file }: EnvironmentFile, known: readonly string[]): Finding[] {
-  const [problem, fix] = projectName.safeParse(name).error?.issues[0]?.message.split("\n") ?? [];
+  const [problem, fix] = problemWith(projectName, name);
   if (problem)
     return [onFile(file, "invalid-value", `the environment "${name}" ${problem}`, `rename the file: ${fix}`)];
   const owner = stackOwner(name, known);

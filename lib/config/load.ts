@@ -1,5 +1,6 @@
 import { UserError } from "../errors";
 import type { Environment } from "../model/environment";
+import { counted } from "../text";
 import { findingLines } from "./finding";
 import { listEnvironments, readEnvironments } from "./folder";
 import { covers } from "./waivers";
@@ -25,11 +26,13 @@ export function loadEnvironments(names: readonly string[], projectDirectory: str
 
   const broken = [...new Set(errors.map(({ file }) => file))];
   const where = broken.length === 1 ? broken.join() : `${broken.length} environment files`;
-  throw new UserError(`${errors.length} ${errors.length === 1 ? "error" : "errors"} in ${where}`, [
-    ...errors.slice(0, MOST_SHOWN).flatMap(findingLines),
-    ...(errors.length > MOST_SHOWN ? [`and ${errors.length - MOST_SHOWN} more, which \`drydock check\` lists`] : []),
-    "next: fix each of these and run the command again; docs/environment.md describes every key",
-  ]);
+  throw new UserError(`${counted(errors.length, "error")} in ${where}`, {
+    details: [
+      ...errors.slice(0, MOST_SHOWN).flatMap(findingLines),
+      ...(errors.length > MOST_SHOWN ? [`and ${errors.length - MOST_SHOWN} more, which \`drydock check\` lists`] : []),
+    ],
+    next: "fix each of these and run the command again; docs/environment.md describes every key",
+  });
 }
 
 /** The warnings on those environments that no waiver covers, each ready to print. */

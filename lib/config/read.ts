@@ -1,4 +1,5 @@
 import type { Environment } from "../model/environment";
+import { modelOf } from "../model/model";
 import { AS_DEPLOYED_VARIABLE } from "../workspace";
 import { conform } from "./conform";
 import { fieldName, FILE_RULES, type FileRule, type Finding, type Path, type Report } from "./finding";
@@ -61,7 +62,7 @@ export function readEnvironment(bytes: Buffer, { name, file, projectDirectory }:
   const unreadable = new Set<string>();
   const isUnreadable = (path: Path): boolean =>
     path.some((_, end) => unreadable.has(fieldName(path.slice(0, end + 1))));
-  const reporter = (spoils: boolean): Report => {
+  const reportTo = (spoils: boolean): Report => {
     const report = (rule: FileRule, path: Path, message: string, fix: string, ...others: Path[]): void => {
       if ([path, ...others].some(isUnreadable)) return;
       const severity = !spoils && asDeployed && ONLY_STOP_DEPLOYING.includes(rule) ? "warning" : FILE_RULES[rule];
@@ -71,11 +72,12 @@ export function readEnvironment(bytes: Buffer, { name, file, projectDirectory }:
     return Object.assign(report, { unreadable: (path: Path) => void unreadable.add(fieldName(path)) });
   };
 
-  const settings = conform(fileSchema, root, reporter(true));
+  const settings = conform(fileSchema, root, reportTo(true));
   const environment = resolveEnvironment(name, settings);
   const has = (path: Path): boolean => locate(root, path).tree !== undefined;
   const cite = (path: Path): string => `${fieldName(path)} (${has(path) ? `line ${lineOf(path)}` : "by default"})`;
-  checkBetweenFields({ settings, environment, projectDirectory, now: new Date(), report: reporter(false), has, cite });
+  const [model, report] = [modelOf(environment), reportTo(false)];
+  checkBetweenFields({ settings, environment, model, projectDirectory, now: new Date(), report, has, cite });
   findings.sort((a, b) => a.line - b.line);
   return { name, file, environment, findings, lineOf, typed: settings.databases };
 }

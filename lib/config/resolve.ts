@@ -6,9 +6,8 @@ import type {
   ImageAppSettings,
   Principal,
 } from "../model/environment";
+import { unique } from "../records";
 import type { Settings } from "./schema";
-
-const unique = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
 
 function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));

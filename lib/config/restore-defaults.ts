@@ -1,25 +1,15 @@
+import { archiveWritten, readsHere, type Restore } from "../model/backups";
+import { DEFAULTS } from "../model/defaults";
 import type { DatabaseSettings, Environment } from "../model/environment";
 import { VERSIONS } from "../model/versions";
 import { quantity } from "../quantity";
 import type { EnvironmentFile } from "./read";
 
-type Restore = NonNullable<DatabaseSettings["restore"]>;
 type Read = (environment: string) => EnvironmentFile | undefined;
 
-const DEFAULT_STORAGE = "8Gi";
-
-/** Whether an entry is restored from the backups of its own environment. */
-export function readsHere(
-  { restore }: Pick<DatabaseSettings, "restore">,
-  { name, subscriptionId }: Pick<Environment, "name" | "subscriptionId">,
-): boolean {
-  return restore?.environment === name && restore.subscriptionId === subscriptionId;
-}
-
-/** The archive that an entry writes. One that is restored from its own backups must not write where it reads. */
 function writtenArchive(name: string, { backup, restore }: DatabaseSettings, environment: Environment): string {
   const readsOwn = restore?.database === name && readsHere({ restore }, environment);
-  return backup?.archive ?? (readsOwn ? `${restore.archive}-restored` : name);
+  return archiveWritten(name, backup?.archive, readsOwn ? restore.archive : undefined);
 }
 
 /** @param chain The entries that led here, each `environment/name`. A restore from one of them takes nothing. */
@@ -45,7 +35,12 @@ function restoreOf(file: EnvironmentFile, name: string, read: Read, chain: reado
     ...(other && restoreOf(other, restore.database, read, visited)),
     ...source,
   };
-  return { ...restore, archive, image, storage: quantity(storage) > quantity(DEFAULT_STORAGE) ? storage : undefined };
+  return {
+    ...restore,
+    archive,
+    image,
+    storage: quantity(storage) > quantity(DEFAULTS.database.storage) ? storage : undefined,
+  };
 }
 
 /** Gives each restore the archive, image and volume size of its source's entry, in this file or another. */

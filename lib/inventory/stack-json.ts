@@ -1,5 +1,6 @@
 import type { KubeObject } from "../clients/kube/contract";
-import { isOwnChart } from "../own-chart";
+import { parseJson } from "../records";
+import { type Database, isDatabase } from "../runtime/cnpg";
 
 type Body = Record<string, unknown>;
 type ByTypeAndName = Record<string, Record<string, Body>>;
@@ -17,6 +18,16 @@ export interface Block {
   readonly type: string;
   readonly address: string;
   readonly body: Body;
+}
+
+/** A resource in an ARM template. */
+export interface TemplateResource {
+  readonly type: string;
+  readonly apiVersion: string;
+  readonly name: string;
+  readonly scope?: string;
+  readonly properties?: Readonly<Body>;
+  readonly [field: string]: unknown;
 }
 
 export function blocksOf(stack: StackJson): Block[] {
@@ -44,8 +55,37 @@ export function isPrivileged({ mode, type, body }: Block): boolean {
   return PRIVILEGED_TYPE.test(type) || PRIVILEGED_ARM_TYPE.test(String(body.template_content ?? ""));
 }
 
+export function isInCluster({ type }: Block): boolean {
+  return /^(helm|kubernetes|kubectl)_/.test(type);
+}
+
+export function isTemplateDeployment(type: string): boolean {
+  return /^azurerm_(resource_group|subscription)_template_deployment$/.test(type);
+}
+
+/** The resources in the template of a block, a plan or a state. None where only Terraform can work it out. */
+export function templateResources({ template_content: template }: Readonly<Body>): TemplateResource[] {
+  const { resources } = parseJson<{ resources?: TemplateResource[] }>(template) ?? {};
+  return Array.isArray(resources) ? resources : [];
+}
+
+/** The resource by which a template sets the namespaces that Safeguards leaves alone. */
+export function safeguardsIn(body: Readonly<Body>): TemplateResource | undefined {
+  return templateResources(body).find(({ type }) => type.endsWith("/deploymentSafeguards"));
+}
+
+/** Whether a release's `chart`, in a stack or in its state, is drydock's own: the one whose values are its objects. */
+export function isOwnChart(chart: unknown): boolean {
+  return chart === "assets/drydock-chart/v1";
+}
+
 /** The Kubernetes objects in a release of our own chart. */
-export function objectsOf({ type, body }: Block): KubeObject[] {
+export function objectsOf({ type, body }: Pick<Block, "type" | "body">): KubeObject[] {
   if (type !== "helm_release" || !isOwnChart(body.chart)) return [];
   return JSON.parse((body.values as string[])[0] ?? "{}").objects ?? [];
+}
+
+/** The databases that a stack declares, be they from the environment file or the project's own app. */
+export function wantedDatabases({ config }: { readonly config: StackJson }): Database[] {
+  return blocksOf(config).flatMap(objectsOf).filter(isDatabase);
 }

@@ -1,3 +1,5 @@
+import type { OperatorChart } from "./operators";
+
 /** An environment file once it is read: checked, normalised, and with its defaults filled in. */
 export interface Environment {
   /** The file's name without its ending. */
@@ -8,7 +10,7 @@ export interface Environment {
   readonly tenantId: string;
   readonly owner: string;
   readonly access: Readonly<Record<"clusterAdmins" | "writers" | "readers" | "grafanaAdmins", readonly Principal[]>>;
-  readonly tags: Text;
+  readonly tags: Readonly<Record<string, string>>;
   readonly protect: boolean;
   readonly state?: { readonly resourceGroup: string; readonly storageAccount: string; readonly subscriptionId: string };
   readonly login: "azurecli" | "azd" | "workloadidentity" | "spn" | "msi" | "devicecode" | "interactive";
@@ -31,10 +33,10 @@ export interface Environment {
   readonly waivers: readonly { readonly rule: string; readonly target?: string; readonly reason: string }[];
 }
 
-type Text = Readonly<Record<string, string>>;
-
 export interface Principal {
+  /** The object id. */
   readonly id: string;
+  /** Lets Azure accept a principal that is too new to look up. */
   readonly type: "User" | "Group" | "ServicePrincipal";
 }
 
@@ -71,8 +73,6 @@ export interface NetworkSettings {
   };
 }
 
-export type OperatorChart = "cloudnative-pg" | "plugin-barman-cloud" | "cert-manager" | "external-dns";
-
 export interface ChartOverride {
   readonly repository?: string;
   readonly version?: string;
@@ -84,7 +84,7 @@ export interface PoolSettings {
   readonly vcpus?: readonly number[];
   readonly spot?: boolean;
   readonly limits?: { readonly cpu?: string; readonly memory?: string };
-  readonly labels?: Text;
+  readonly labels?: Readonly<Record<string, string>>;
 }
 
 export interface DatabaseSettings {
@@ -95,7 +95,7 @@ export interface DatabaseSettings {
   readonly image?: string;
   readonly cpu?: string;
   readonly memory?: string;
-  readonly parameters?: Text;
+  readonly parameters?: Readonly<Record<string, string>>;
   /** In seconds. */
   readonly timeout?: number;
   /** `schedule` is a five-field cron; `archive` is the server name that backups are written under. */
@@ -118,7 +118,7 @@ export interface DatabaseSettings {
   };
 }
 
-interface AppSettings {
+export interface AppSettings {
   readonly namespace: string;
   /** Names of apps or databases. */
   readonly dependsOn: readonly string[];

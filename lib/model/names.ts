@@ -1,15 +1,19 @@
 import { createHash } from "node:crypto";
 import type { Environment } from "./environment";
+import { CLUSTER_TYPE, resourceGroupId, resourceId } from "./ids";
 import type { Layer } from "./layers";
 
-type Named = Pick<Environment, "project" | "name" | "subscriptionId">;
+/** As much of an environment as its names follow from. */
+export type EnvironmentKey = Pick<Environment, "project" | "name" | "subscriptionId">;
+
+const BACKUP_CONTAINER_PREFIX = "db-";
 
 function hash(...parts: string[]): string {
   return createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 8);
 }
 
 /** `<prefix>-<project>-<environment>[-<suffix>]`, cut and given a hash only where Azure's limit demands it. */
-function conventional({ project, name }: Named, prefix: string, limit: number, ...suffix: string[]): string {
+function conventional({ project, name }: EnvironmentKey, prefix: string, limit: number, ...suffix: string[]): string {
   const parts = [prefix, project, name, ...suffix];
   const whole = parts.join("-");
   return whole.length <= limit ? whole : `${whole.slice(0, limit - 9).replace(/-+$/, "")}-${hash(...parts)}`;
@@ -32,8 +36,8 @@ export interface AzureNames {
   readonly backupContainer: (database: string) => string;
 }
 
-/** Every layer finds the ones below it by these names, so changing one replaces what users have deployed. */
-export function azureNames(environment: Named): AzureNames {
+/** The names of an environment's resources in Azure. Every layer finds the ones below it by these, so none may change. */
+export function azureNames(environment: EnvironmentKey): AzureNames {
   const { project, name, subscriptionId } = environment;
   return {
     resourceGroup: conventional(environment, "rg", 90),
@@ -51,34 +55,57 @@ export function azureNames(environment: Named): AzureNames {
     // Storage accounts share one namespace across all of Azure, so this name always carries a hash.
     backupAccount: `st${`${project}${name}`.replaceAll("-", "").slice(0, 14)}${hash(subscriptionId, project, name)}`,
     databaseIdentity: (database) => conventional(environment, "id", 128, "db", database),
-    backupContainer: (database) => `db-${database}`,
+    backupContainer: (database) => BACKUP_CONTAINER_PREFIX + database,
   };
 }
 
-export function resourceGroupId(subscriptionId: string, name: string): string {
-  return `/subscriptions/${subscriptionId}/resourceGroups/${name}`;
+/** The database whose backups a container is for, if it is such a one. */
+export function databaseOfContainer(name: string): string | undefined {
+  return name.startsWith(BACKUP_CONTAINER_PREFIX) ? name.slice(BACKUP_CONTAINER_PREFIX.length) : undefined;
 }
 
-export function clusterId(environment: Named): string {
-  const { resourceGroup, cluster } = azureNames(environment);
-  const group = resourceGroupId(environment.subscriptionId, resourceGroup);
-  return `${group}/providers/Microsoft.ContainerService/managedClusters/${cluster}`;
+/** The names of the Helm releases that are not simply an app's. No app's name holds a dot. */
+export const RELEASE_NAMES = {
+  nodeClass: (pool: string): string => `node-class-${pool}`,
+  nodePool: (pool: string): string => `node-pool-${pool}`,
+  database: (name: string): string => `db-${name}`,
+  // Helm has room for three characters before the longest database's name.
+  backupSchedule: (database: string): string => `bk.${database}`,
+  route: (app: string): string => `route.${app}`,
+};
+
+export function groupId(
+  environment: EnvironmentKey,
+  group: Extract<keyof AzureNames, `${string}Group`> = "resourceGroup",
+): string {
+  return resourceGroupId(environment.subscriptionId, azureNames(environment)[group]);
 }
 
-export function backupContainerId(environment: Named, database: string): string {
-  const { backupResourceGroup, backupAccount, backupContainer } = azureNames(environment);
-  const group = resourceGroupId(environment.subscriptionId, backupResourceGroup);
-  const account = `${group}/providers/Microsoft.Storage/storageAccounts/${backupAccount}`;
-  return `${account}/blobServices/default/containers/${backupContainer(database)}`;
+export function clusterId(environment: EnvironmentKey): string {
+  return resourceId(groupId(environment), CLUSTER_TYPE, azureNames(environment).cluster);
 }
 
-export function backupContainerUrl(environment: Named, database: string): string {
+/** A blob container, or without its name, all of an account's. */
+export function containerId(group: string, account: string, ...name: string[]): string {
+  return resourceId(group, "Microsoft.Storage/storageAccounts/blobServices/containers", account, "default", ...name);
+}
+
+/** A container in the environment's backup account, or all of them. */
+export function inBackupAccount(environment: EnvironmentKey, ...container: string[]): string {
+  return containerId(groupId(environment, "backupResourceGroup"), azureNames(environment).backupAccount, ...container);
+}
+
+export function backupContainerId(environment: EnvironmentKey, database: string): string {
+  return inBackupAccount(environment, azureNames(environment).backupContainer(database));
+}
+
+export function backupContainerUrl(environment: EnvironmentKey, database: string): string {
   const { backupAccount, backupContainer } = azureNames(environment);
   return `https://${backupAccount}.blob.core.windows.net/${backupContainer(database)}`;
 }
 
 /** Where a layer's remote state lives. infra-access has its own container, so that its readers can be fewer. */
-export function stateBlob({ project, name }: Named, layer: Layer): { container: string; key: string } {
+export function stateBlob({ project, name }: EnvironmentKey, layer: Layer): { container: string; key: string } {
   return {
     container: layer === "infra-access" ? "tfstate-access" : "tfstate",
     key: `${project}/${name}/${layer}.tfstate`,

@@ -9,9 +9,6 @@ export const PROTECTED_NAMESPACES = words(`
 /** Deployment Safeguards never judges these, so the gate could not pass in one. */
 export const UNJUDGED_NAMESPACES = words("fleet-system azurelustre-system gadget");
 
-/** Those of the operators and the gateway, which stay outside the mesh. */
-export const PLATFORM_NAMESPACES = words("cnpg-system cert-manager external-dns ingress");
-
 export const CONVENTION_TAGS = words("project environment owner layer");
 
 /** AKS's own NodePools. */

@@ -1,35 +1,10 @@
-const CNPG_CHARTS = "https://cloudnative-pg.github.io/charts";
-
 /** What was current when the table was last read against its sources. The environment file can override each default. */
 export const VERSIONS = {
   asOf: "2026-12-25",
   kubernetes: "1.36",
   istioRevision: "asm-1-31",
   postgresImage: "ghcr.io/cloudnative-pg/postgresql:18.4-system-trixie",
-  charts: {
-    "cloudnative-pg": { repository: CNPG_CHARTS, version: "0.29.0" },
-    "plugin-barman-cloud": { repository: CNPG_CHARTS, version: "0.7.0" },
-    "cert-manager": { repository: "https://charts.jetstack.io", version: "v1.21.1" },
-    "external-dns": { repository: "https://kubernetes-sigs.github.io/external-dns/", version: "1.21.1" },
-  },
 } as const;
-
-export interface Oldest {
-  readonly version: string;
-  /** What the charts before it lack. */
-  readonly lack: string;
-}
-
-/** The oldest chart that takes the values and the objects that the constructs send. */
-export const OLDEST_CHARTS: Readonly<Partial<Record<keyof typeof VERSIONS.charts, Oldest>>> = {
-  "cloudnative-pg": { version: "0.21.0", lack: "a Cluster's enablePDB" },
-  "cert-manager": { version: "v1.15.0", lack: "crds.enabled and enableGatewayAPI" },
-  "external-dns": { version: "1.14.0", lack: "provider.name" },
-};
-export const OLDEST_CNPG_FOR: Readonly<Record<"backup" | "restore", Oldest>> = {
-  backup: { version: "0.23.2", lack: "a plugin's isWALArchiver" },
-  restore: { version: "0.23.0", lack: "an external cluster's plugin" },
-};
 
 /** Whether a chart comes before a release. Helm takes `1.20` for the newest 1.20.x, and so does this. */
 export function isBefore(version: string, release: string): boolean {

@@ -1,11 +1,11 @@
-import type { KubeClient } from "../clients/kube/client";
+import { type KubeClient, unlessMissing } from "../clients/kube/client";
 import type { KubeObject } from "../clients/kube/contract";
-import { KubeStatusError, messageOf } from "../clients/kube/errors";
+import { messageOf } from "../clients/kube/errors";
 import { refuseWhileBackingUp } from "./base-backup";
 import { type Database, isDatabase } from "./cnpg";
 import { deployedParameters } from "./deployed-parameters";
 import { refuseChange } from "./health/database-change";
-import { about, failed, waiting, type Verdict } from "./health/verdict";
+import { about, failed, type Verdict, waiting } from "./health/verdict";
 import type { Wait } from "./wait";
 
 /** CloudNativePG refuses a new image beside any change of parameters, a removal too, which an apply would not show it. */
@@ -34,10 +34,7 @@ async function dryRunNewImage(
 }
 
 async function dryRun(client: KubeClient, object: KubeObject): Promise<Verdict | undefined> {
-  const path = await client.pathOf(object).catch((error: unknown) => {
-    if (error instanceof KubeStatusError && error.status === 404) return undefined;
-    throw error;
-  });
+  const path = await unlessMissing(client.pathOf(object));
   if (!path) {
     return waiting(
       `the cluster does not serve ${object.apiVersion} yet`,

@@ -1,7 +1,7 @@
 import type { KubeClient } from "../clients/kube/client";
 import { DrydockError } from "../errors";
-import { collection, pathOf } from "./checks";
 import { archiveOf, type Backup, type Database, isMajorUpgrade, keyOf, type ObjectStore } from "./cnpg";
+import { collection, pathOf } from "./collections";
 import { BARMAN_PLUGIN, DATABASE_LABEL, type DatabaseTask, SKIP_LAST_BACKUP_VARIABLE } from "./contract";
 import {
   archivedUntil,
@@ -61,15 +61,15 @@ export async function takeBackup(wait: Wait, database: Database): Promise<string
   const refusal = refuseBackup(database);
   if (refusal) {
     const { reason, next = "try again in a few minutes" } = refusal;
-    throw new DrydockError(`${subject} cannot be backed up: ${reason}`, [`next: ${next}`]);
+    throw new DrydockError(`${subject} cannot be backed up: ${reason}`, { next });
   }
   for (let count = 1; ; count++) {
     const { metadata, status: { phase, stoppedAt, error } = {} } = await attempt(wait, database);
     if (phase === "completed" && stoppedAt) return stoppedAt;
     if (count < ATTEMPTS) continue;
-    throw new DrydockError(`${subject}: its base backup failed ${ATTEMPTS} times: ${error ?? phase}`, [
-      `next: see \`kubectl describe backups.postgresql.cnpg.io -n ${metadata.namespace} ${metadata.name}\`, then run the same command again`,
-    ]);
+    throw new DrydockError(`${subject}: its base backup failed ${ATTEMPTS} times: ${error ?? phase}`, {
+      next: `see \`kubectl describe backups.postgresql.cnpg.io -n ${metadata.namespace} ${metadata.name}\`, then run the same command again`,
+    });
   }
 }
 
@@ -118,11 +118,11 @@ export async function takeLastBackup(wait: Wait, database: Database): Promise<st
   if (!archiveOf(database) || skipsLastBackup()) return undefined;
   try {
     const until = await takeBackup(wait, database);
-    console.error(`✓ database ${keyOf(database)}: took a last backup, which restores it as it was at ${until}`);
+    wait.reporter.say(`✓ database ${keyOf(database)}: took a last backup, which restores it as it was at ${until}`);
     return until;
   } catch (error) {
     if (!(error instanceof DrydockError)) throw error;
-    console.error(`! stopping with no last backup: ${error.message.split("\n")[0]}`);
+    wait.reporter.say(`! stopping with no last backup: ${error.summary}`);
     return undefined;
   }
 }
@@ -134,12 +134,11 @@ export async function backUpBeforeUpgrade(wait: Wait, desired: Database): Promis
   if (archivedUntil(live) || skipsLastBackup()) return;
   const refusal = refuseBackup(live);
   if (refusal) {
-    throw new DrydockError(`database ${keyOf(live)} is not upgraded without a last backup, and ${refusal.reason}`, [
-      "next: first deploy it with its `image` and `backup.archive` as they were, until it is healthy",
-      `or do without: --skip-last-backup, or under cdktf ${SKIP_LAST_BACKUP_VARIABLE}=1`,
-    ]);
+    throw new DrydockError(`database ${keyOf(live)} is not upgraded without a last backup, and ${refusal.reason}`, {
+      next: `first deploy it with its \`image\` and \`backup.archive\` as they were, until it is healthy; or do without: --skip-last-backup, or under cdktf ${SKIP_LAST_BACKUP_VARIABLE}=1`,
+    });
   }
-  console.error(`✓ database ${keyOf(live)}: backed up before its upgrade, at ${await takeBackup(wait, live)}`);
+  wait.reporter.say(`✓ database ${keyOf(live)}: backed up before its upgrade, at ${await takeBackup(wait, live)}`);
 }
 
 /** A backup that waits on a refused archive would complete there as soon as WAL is archived under any other name. */

@@ -1,44 +1,17 @@
 import type { KubeClient } from "../clients/kube/client";
 import type { KubeObject } from "../clients/kube/contract";
-import type { Backend } from "./contract";
+import { collection, type KnownKind, partsOf } from "./collections";
+import type { Task } from "./contract";
 import { judgeBaseBackup } from "./health/backup";
 import { judgeCondition } from "./health/condition";
 import { judgeDatabase } from "./health/database";
-import type { Live } from "./health/objects";
 import { judgeBackend } from "./health/service";
+import { failed } from "./health/verdict";
 import { judgeWorkloads, type KubeWorkload } from "./health/workload";
+import { workloadsAmong, workloadsOfRelease } from "./release";
 import type { HealthCheck } from "./wait";
 
-const COLLECTIONS = {
-  Deployment: ["apis/apps/v1", "deployments"],
-  StatefulSet: ["apis/apps/v1", "statefulsets"],
-  DaemonSet: ["apis/apps/v1", "daemonsets"],
-  ReplicaSet: ["apis/apps/v1", "replicasets"],
-  Job: ["apis/batch/v1", "jobs"],
-  Pod: ["api/v1", "pods"],
-  Service: ["api/v1", "services"],
-  HorizontalPodAutoscaler: ["apis/autoscaling/v2", "horizontalpodautoscalers"],
-  Event: ["api/v1", "events"],
-  Secret: ["api/v1", "secrets"],
-  PodDisruptionBudget: ["apis/policy/v1", "poddisruptionbudgets"],
-  Cluster: ["apis/postgresql.cnpg.io/v1", "clusters"],
-  Backup: ["apis/postgresql.cnpg.io/v1", "backups"],
-  ObjectStore: ["apis/barmancloud.cnpg.io/v1", "objectstores"],
-} as const;
-
-export type KnownKind = keyof typeof COLLECTIONS;
-
-interface Filter {
-  readonly labelSelector?: string;
-  readonly fieldSelector?: string;
-}
-
-/** Built without discovery, which would cost each wait a request for each group. */
-export function collection(kind: KnownKind, namespace: string | undefined, filter: Filter = {}): string {
-  const [group, resource] = COLLECTIONS[kind];
-  const query = new URLSearchParams({ ...filter }).toString();
-  return `/${group}${namespace ? `/namespaces/${namespace}` : ""}/${resource}${query && `?${query}`}`;
-}
+const NOT_INSTALLED = failed("Helm has no record of it", "run `drydock up`, which installs it");
 
 /** Every object but the warnings, which other workloads share, is selected by name or by label. */
 function workloadPaths({ kind, metadata: { name, namespace }, spec }: KubeWorkload): string[] {
@@ -59,13 +32,8 @@ function warnings(namespace: string | undefined): string {
   return collection("Event", namespace, { fieldSelector: "type=Warning,reason!=FailedScheduling" });
 }
 
-export function workloadsCheck(declared: readonly KubeWorkload[]): HealthCheck {
+function workloadsCheck(declared: readonly KubeWorkload[]): HealthCheck {
   return { paths: declared.flatMap(workloadPaths), judge: (objects) => judgeWorkloads(declared, objects) };
-}
-
-/** What CloudNativePG makes for a database carries this label. */
-export function partsOf(kind: KnownKind, namespace: string | undefined, database: string): string {
-  return collection(kind, namespace, { labelSelector: `cnpg.io/cluster=${database}` });
 }
 
 export function databaseCheck(namespace: string | undefined, name: string): HealthCheck {
@@ -81,7 +49,7 @@ export function databaseCheck(namespace: string | undefined, name: string): Heal
 }
 
 /** A database that is backed up is healthy only once there is something to restore it from. */
-export function backedUpCheck(namespace: string, name: string): HealthCheck {
+function backedUpCheck(namespace: string, name: string): HealthCheck {
   return {
     paths: [...databaseCheck(namespace, name).paths, collection("ObjectStore", namespace)],
     judge: (objects) => {
@@ -91,17 +59,33 @@ export function backedUpCheck(namespace: string, name: string): HealthCheck {
   };
 }
 
-export function pathOf(kind: KnownKind, { namespace, name }: Live["metadata"]): string {
-  return `${collection(kind, namespace)}/${name}`;
-}
-
-export function backendCheck(backend: Backend): HealthCheck {
-  return { paths: [collection("Service", backend.namespace)], judge: (services) => judgeBackend(backend, services) };
-}
-
-export async function conditionCheck(client: KubeClient, object: KubeObject, condition: string): Promise<HealthCheck> {
-  return {
-    paths: [`${await client.collectionOf(object)}?fieldSelector=metadata.name%3D${object.metadata.name}`],
-    judge: ([live]) => judgeCondition(live, condition),
-  };
+/**
+ * What a task takes for health, both while Terraform waits and when `status` asks again. Other tasks have no check.
+ * @param objects A release's objects, if they are known. Helm's record is a Secret, which not everyone may read.
+ */
+export async function healthCheckOf(
+  client: KubeClient,
+  task: Task,
+  objects?: readonly KubeObject[],
+): Promise<HealthCheck | undefined> {
+  switch (task.kind) {
+    case "database":
+      return (task.backedUp ? backedUpCheck : databaseCheck)(task.namespace, task.name);
+    case "service":
+      return { paths: [collection("Service", task.namespace)], judge: (services) => judgeBackend(task, services) };
+    case "condition":
+      return {
+        paths: [`${await client.collectionOf(task.object)}?fieldSelector=metadata.name%3D${task.object.metadata.name}`],
+        judge: ([live]) => judgeCondition(live, task.condition),
+      };
+    case "release": {
+      const { namespace, name } = task;
+      const workloads = objects
+        ? workloadsAmong(objects, namespace)
+        : await workloadsOfRelease(client, namespace, name);
+      return workloads ? workloadsCheck(workloads) : { paths: [], judge: () => NOT_INSTALLED };
+    }
+    default:
+      return undefined;
+  }
 }

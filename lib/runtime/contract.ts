@@ -24,7 +24,7 @@ export const BARMAN_PLUGIN = "barman-cloud.cloudnative-pg.io";
 /** The storage class of every database's volumes. */
 export const STORAGE_CLASS = "drydock-retain";
 
-interface Deadline {
+export interface Deadline {
   readonly timeoutSeconds: number;
 }
 

@@ -1,8 +1,8 @@
 import type { KubeClient } from "../clients/kube/client";
-import { collection } from "./checks";
 import type { Database } from "./cnpg";
+import { collection } from "./collections";
 import { ofKind } from "./health/objects";
-import { unpackRecord, type HelmRecord } from "./release";
+import { type HelmRecord, unpackRecord } from "./release";
 
 /** The parameters that Helm last gave a database. The live ones are mixed with the operator's own. */
 export async function deployedParameters(client: KubeClient, { metadata }: Database): Promise<object> {

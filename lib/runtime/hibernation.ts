@@ -1,11 +1,13 @@
 import { isTransient, KubeStatusError } from "../clients/kube/errors";
+import { MOST_ZONES } from "../model/pods";
 import { takeLastBackup } from "./base-backup";
-import { collection, databaseCheck, partsOf, pathOf } from "./checks";
+import { databaseCheck } from "./checks";
 import { type Database, HIBERNATION, isStopped } from "./cnpg";
+import { collection, listIfServed, partsOf, pathOf } from "./collections";
 import { POOL_LABEL } from "./contract";
 import { ARCHIVED_UNTIL } from "./health/backup";
 import { canHibernate, instancesIn } from "./health/database";
-import { ofKind, type Live } from "./health/objects";
+import { type Live, ofKind } from "./health/objects";
 import { healthy, waiting } from "./health/verdict";
 import type { KubeWorkload } from "./health/workload";
 import type { Wait } from "./wait";
@@ -22,7 +24,6 @@ const BUDGETS_ANNOTATION = "drydock/budgets-lifted";
  */
 const POD_PATCH = "cnpg.io/podPatch";
 const FOLLOW_VOLUMES = JSON.stringify([{ op: "add", path: "/spec/topologySpreadConstraints", value: null }]);
-const ZONES = 3;
 
 /** How long a database that is not healthy gets to become so, before it is given up for hibernation. */
 const RECOVERY_SECONDS = 10;
@@ -34,7 +35,7 @@ export async function wakeDatabase(wait: Wait, namespace: string, name: string):
   const annotations = database?.metadata.annotations ?? {};
   const [stopped, lifted] = [STOPPED_ANNOTATION in annotations, BUDGETS_ANNOTATION in annotations];
   // It is not Helm's to set, since it must outlast a scale-down, which may leave two of three volumes in one zone.
-  const crowded = (database?.spec?.instances ?? 0) > ZONES && !(POD_PATCH in annotations);
+  const crowded = (database?.spec?.instances ?? 0) > MOST_ZONES.database && !(POD_PATCH in annotations);
   if (!stopped && !lifted && !crowded) return;
   const patch = {
     metadata: {
@@ -109,8 +110,7 @@ async function stop(wait: Wait, database: Database, operatorRuns: boolean): Prom
 /** Stops each database on a pool, whether or not the file still lists it. Volumes are never touched. */
 export async function stopDatabases(wait: Wait, pool: string): Promise<string> {
   const onPool = collection("Cluster", undefined, { labelSelector: `${POOL_LABEL}=${pool}` });
-  // There is no list at all where CloudNativePG was never installed.
-  const { items: databases = [] } = (await wait.retry(() => wait.client.get<{ items?: Database[] }>(onPool))) ?? {};
+  const databases = await wait.retry(() => listIfServed<Database>(wait.client, onPool));
   if (databases.length === 0) return "there are none";
 
   const operators = collection("Deployment", undefined, { labelSelector: "app.kubernetes.io/name=cloudnative-pg" });

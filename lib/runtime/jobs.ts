@@ -1,6 +1,6 @@
 import type { KubeClient } from "../clients/kube/client";
 import type { KubeObject } from "../clients/kube/contract";
-import { collection } from "./checks";
+import { collection } from "./collections";
 
 type Containers = { name: string; resources?: unknown }[];
 type Job = KubeObject & { spec?: { template?: { spec?: { containers?: Containers; initContainers?: Containers } } } };

@@ -1,14 +1,13 @@
 import { DrydockError } from "../errors";
-import { collection } from "./checks";
 import { type Database, keyOf } from "./cnpg";
+import { collection, listIfServed } from "./collections";
 import { ALLOW_DROP_VARIABLE, DATABASE_LABEL } from "./contract";
 import type { Wait } from "./wait";
 
 /** Terraform sees a rename or a move as one release that goes and another that comes. Only the cluster knows better. */
 export async function keepDatabases(wait: Wait, wanted: readonly string[]): Promise<string> {
   const ours = collection("Cluster", undefined, { labelSelector: DATABASE_LABEL });
-  // There is no list at all where CloudNativePG was never installed.
-  const { items: live = [] } = (await wait.retry(() => wait.client.get<{ items?: Database[] }>(ours))) ?? {};
+  const live = await wait.retry(() => listIfServed<Database>(wait.client, ours));
   const allowed = process.env[ALLOW_DROP_VARIABLE]?.split(",") ?? [];
   const dropped = live.filter((each) => !wanted.includes(keyOf(each)) && !allowed.includes(each.metadata.name));
   const added = wanted.filter((key) => !live.map(keyOf).includes(key));
@@ -16,9 +15,9 @@ export async function keepDatabases(wait: Wait, wanted: readonly string[]): Prom
   const names = dropped.map(({ metadata }) => metadata.name);
   throw new DrydockError(
     `databases: ${added.join(", ")} would be made while ${dropped.map(keyOf).join(", ")} has left the stack`,
-    [
-      "a new name or namespace is a new database, so none was made; the old one still has its data",
-      `next: put it back as it was; or delete it with \`drydock up --delete-data ${names[0]}\`; or leave it in the cluster with ${ALLOW_DROP_VARIABLE}=${names.join()}`,
-    ],
+    {
+      details: ["a new name or namespace is a new database, so none was made; the old one still has its data"],
+      next: `put it back as it was; or delete it with \`drydock up --delete-data ${names[0]}\`; or leave it in the cluster with ${ALLOW_DROP_VARIABLE}=${names.join()}`,
+    },
   );
 }

@@ -1,22 +1,22 @@
+import { terminal } from "../cli/reporter";
 import type { KubeTarget } from "../clients/kube/contract";
-import { reportError, UserError } from "../errors";
+import { UserError } from "../errors";
 import { CLUSTER_VARIABLE, type Task, TASK_VARIABLE } from "./contract";
-import { keepMemoryFlat } from "./gate/flat-memory";
 import { runTask } from "./tasks";
+import { terminationSignal } from "./termination";
 
 function input<Value>(variable: string): Value {
   try {
     return JSON.parse(process.env[variable] ?? "") as Value;
   } catch {
-    throw new UserError(`${variable} does not hold JSON`, [
-      "next: let Terraform run this program, through `drydock up`",
-    ]);
+    throw new UserError(`${variable} does not hold JSON`, {
+      next: "let Terraform run this program, through `drydock up`",
+    });
   }
 }
 
 async function main(): Promise<void> {
-  keepMemoryFlat();
-  await runTask(input<Task>(TASK_VARIABLE), input<KubeTarget>(CLUSTER_VARIABLE));
+  await runTask(input<Task>(TASK_VARIABLE), input<KubeTarget>(CLUSTER_VARIABLE), terminal, terminationSignal());
 }
 
-main().catch((error: unknown) => (process.exitCode = reportError(error)));
+main().catch((error: unknown) => (process.exitCode = terminal.fail(error)));

@@ -2,12 +2,9 @@ import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
 import type { KubeClient } from "../clients/kube/client";
 import type { KubeObject } from "../clients/kube/contract";
-import { collection } from "./checks";
+import { collection } from "./collections";
 import type { Live } from "./health/objects";
-import { failed } from "./health/verdict";
 import type { KubeWorkload } from "./health/workload";
-
-export const NOT_INSTALLED = failed("Helm has no record of it", "run `drydock up`, which installs it");
 
 export const WORKLOAD_KINDS: readonly string[] = ["Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"];
 

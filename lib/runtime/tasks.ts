@@ -1,19 +1,20 @@
 import { setMaxListeners } from "node:events";
-import { KubeClient } from "../clients/kube/client";
+import { type KubeClient, withKube } from "../clients/kube/client";
 import type { KubeTarget } from "../clients/kube/contract";
 import { KubeConnectionError } from "../clients/kube/errors";
+import type { Reporter } from "../reporter";
 import { waitForAdmission } from "./admission";
 import { backUpBeforeUpgrade, ensureBaseBackup, noteArchivingStopped } from "./base-backup";
-import { backendCheck, conditionCheck, databaseCheck, workloadsCheck } from "./checks";
+import { healthCheckOf } from "./checks";
 import { isDatabase } from "./cnpg";
 import type { Task } from "./contract";
 import { waitForAccess } from "./gate/access";
+import { requirePass } from "./gate/report";
 import { runGate } from "./gate/run";
 import { titleOf } from "./health/objects";
 import { stopDatabases, wakeDatabase } from "./hibernation";
 import { asUpgraded } from "./jobs";
 import { keepDatabases } from "./keep-databases";
-import { NOT_INSTALLED, workloadsOfRelease } from "./release";
 import { Wait, type WaitOptions } from "./wait";
 
 /** A deleted cluster's name no longer resolves, and one that was made again has another certificate authority. */
@@ -24,30 +25,32 @@ function isClusterGone(error: unknown): error is KubeConnectionError {
     : /ENOTFOUND/.test(error.summary);
 }
 
-export async function runTask(task: Task, target: KubeTarget): Promise<void> {
-  const client = new KubeClient(target);
+/** Does what one of Terraform's waits is for. */
+export function runTask(task: Task, target: KubeTarget, reporter: Reporter, signal?: AbortSignal): Promise<void> {
   const over = new AbortController();
   setMaxListeners(0, over.signal);
-  try {
-    await perform(task, target, { client, signal: over.signal, recheck: false });
-  } finally {
-    over.abort();
-    client.close();
-  }
+  const work = (client: KubeClient): Promise<void> =>
+    perform(task, { client, reporter, signal: over.signal }).finally(() => over.abort());
+  return withKube(target, work, signal);
 }
 
-async function perform(task: Task, target: KubeTarget, options: WaitOptions): Promise<void> {
+async function untilHealthy(wait: Wait, task: Task): Promise<string> {
+  const check = await wait.retry(() => healthCheckOf(wait.client, task));
+  return check ? wait.watch(check) : "nothing was checked";
+}
+
+async function perform(task: Task, options: WaitOptions): Promise<void> {
   if (task.kind === "all") {
-    return void (await Promise.all(task.tasks.map((each) => perform(each, target, { ...options, recheck: true }))));
+    return void (await Promise.all(task.tasks.map((each) => perform(each, { ...options, recheck: true }))));
   }
-  const run = (title: string, steps: (wait: Wait) => Promise<string>): Promise<void> =>
+  const run = (title: string, steps = (wait: Wait): Promise<string> => untilHealthy(wait, task)): Promise<void> =>
     new Wait(title, task.timeoutSeconds ?? Infinity, options).run(steps);
 
   switch (task.kind) {
     case "gate":
-      return void (await runGate(target, task));
+      return requirePass(await runGate(options, task), options.reporter);
     case "access":
-      return void (await waitForAccess(target, task.timeoutSeconds));
+      return waitForAccess(options, task.timeoutSeconds);
     case "admission":
       return run("admission", async (wait) => {
         const admitted = await waitForAdmission(wait, await wait.retry(() => asUpgraded(wait.client, task.objects)));
@@ -55,21 +58,17 @@ async function perform(task: Task, target: KubeTarget, options: WaitOptions): Pr
         return admitted;
       });
     case "release":
-      return run(`release ${task.namespace}/${task.name}`, async (wait) => {
-        const workloads = await wait.retry(() => workloadsOfRelease(wait.client, task.namespace, task.name));
-        return wait.watch(workloads ? workloadsCheck(workloads) : { paths: [], judge: () => NOT_INSTALLED });
-      });
+      return run(`release ${task.namespace}/${task.name}`);
     case "condition":
-      return run(titleOf(task.object), async (wait) =>
-        wait.watch(await wait.retry(() => conditionCheck(wait.client, task.object, task.condition))),
-      );
+      return run(titleOf(task.object));
     case "service":
-      return run(`route to ${task.host}`, (wait) => wait.watch(backendCheck(task)));
+      return run(`route to ${task.host}`);
     case "database":
       return run(`database ${task.namespace}/${task.name}`, async (wait) => {
         await wakeDatabase(wait, task.namespace, task.name);
         if (!task.backedUp && !options.recheck) await noteArchivingStopped(wait, task);
-        const serving = await wait.watch(databaseCheck(task.namespace, task.name));
+        // Its first backup is taken below, once it serves.
+        const serving = await untilHealthy(wait, { ...task, backedUp: false });
         return task.backedUp ? `${serving}; base backup of ${await ensureBaseBackup(wait, task)}` : serving;
       });
     case "keep-databases":
@@ -84,7 +83,7 @@ async function perform(task: Task, target: KubeTarget, options: WaitOptions): Pr
           ),
         );
         if (!gone) return stopDatabases(wait, task.pool);
-        console.error(`! the cluster that this pool was on seems to be gone: ${gone.summary}`);
+        wait.reporter.say(`! the cluster that this pool was on seems to be gone: ${gone.summary}`);
         return "nothing is left to stop";
       });
   }

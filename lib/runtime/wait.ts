@@ -3,6 +3,7 @@ import type { KubeClient } from "../clients/kube/client";
 import { isTransient } from "../clients/kube/errors";
 import { formatDuration } from "../duration";
 import { DrydockError, ExitCode } from "../errors";
+import type { Reporter } from "../reporter";
 import type { Live } from "./health/objects";
 import { type Verdict, waiting } from "./health/verdict";
 
@@ -12,7 +13,7 @@ export interface HealthCheck {
   judge(objects: readonly Live[]): Verdict;
 }
 
-const HEARTBEAT_SECONDS = 20;
+const HEARTBEAT_SECONDS = 15;
 /** Of the changes that follow a line this closely, only the last is printed. */
 const QUIET_SECONDS = 1;
 const RETRY_SECONDS = 1;
@@ -28,15 +29,20 @@ export async function inspect(client: KubeClient, { paths, judge }: HealthCheck)
 
 export interface WaitOptions {
   readonly client: KubeClient;
-  /** Ends the wait, when another that runs beside it has failed. */
-  readonly signal: AbortSignal;
+  readonly reporter: Reporter;
+  /** Ends the wait early, as when another that runs beside it has failed. */
+  readonly signal?: AbortSignal;
   /** The subject has not just changed: believe good health at once, and say nothing of it. */
-  readonly recheck: boolean;
+  readonly recheck?: boolean;
 }
 
-/** One task's deadline and progress lines, shared by each of its steps. */
+/** A wait on a cluster: one clock, deadline and set of progress lines, shared by each of its steps. */
 export class Wait {
   readonly client: KubeClient;
+  readonly reporter: Reporter;
+  private readonly expiry = new AbortController();
+  /** Fires when time is up, whatever the server is doing. */
+  readonly expired = this.expiry.signal;
   private readonly started = performance.now();
   private last = NO_ANSWER;
   private printedAt = -Infinity;
@@ -49,38 +55,69 @@ export class Wait {
     private readonly options: WaitOptions,
   ) {
     this.client = options.client;
+    this.reporter = options.reporter;
   }
 
-  /** Runs `steps` against the deadline. They return what they achieved. */
+  /** In seconds. */
+  get elapsed(): number {
+    return (performance.now() - this.started) / 1000;
+  }
+
+  /** Keeps time for work that ends by itself once `expired` fires, which is `graceSeconds` after the deadline. */
+  async during<Result>(work: () => Promise<Result>, graceSeconds = 0): Promise<Result> {
+    this.heartbeat = setInterval(() => this.print(), HEARTBEAT_SECONDS * 1000);
+    // Node runs a timer at once if its delay does not fit 32 bits.
+    const deadline = setTimeout(
+      () => this.expiry.abort(),
+      Math.min((this.timeoutSeconds + graceSeconds) * 1000, 2 ** 31 - 1),
+    );
+    try {
+      return await work();
+    } finally {
+      for (const timer of [deadline, this.pending, this.heartbeat]) clearTimeout(timer);
+    }
+  }
+
+  /** Runs `steps`, which return what they achieved, and fails at the deadline. */
   async run(steps: (wait: Wait) => Promise<string>): Promise<void> {
     const { signal, recheck } = this.options;
-    this.heartbeat = setInterval(() => this.print(), HEARTBEAT_SECONDS * 1000);
-    let deadline: NodeJS.Timeout | undefined;
-    try {
-      const outcome = await new Promise<string>((resolve, reject) => {
-        // Node runs a timer at once if its delay does not fit 32 bits.
-        deadline = setTimeout(() => reject(this.timeout()), Math.min(this.timeoutSeconds * 1000, 2 ** 31 - 1));
-        signal.addEventListener("abort", () => reject(signal.reason));
+    const race = (): Promise<string> =>
+      new Promise((resolve, reject) => {
+        this.expired.addEventListener("abort", () => reject(this.timeout()));
+        signal?.addEventListener("abort", () => reject(signal.reason));
         steps(this).then(resolve, reject);
       });
-      if (!recheck || this.last !== NO_ANSWER)
-        console.error(`✓ ${this.title}: ${outcome} (${formatDuration(this.elapsed)})`);
-    } finally {
-      clearTimeout(deadline);
-      clearTimeout(this.pending);
-      clearInterval(this.heartbeat);
+    const outcome = await this.during(race);
+    if (recheck && this.last === NO_ANSWER) return;
+    this.reporter.say(`✓ ${this.title}: ${outcome} (${formatDuration(this.elapsed)})`);
+  }
+
+  /**
+   * The loop behind every wait that has to ask again and again. False if the deadline ends it.
+   * @param attempt Returns the `elapsed` at which to try again, or nothing once it is done.
+   */
+  async repeat(attempt: () => Promise<number | undefined>): Promise<boolean> {
+    const { signal } = this.options;
+    for (let next; (next = await attempt()) !== undefined;) {
+      const inTime = next <= Math.max(this.timeoutSeconds, this.elapsed);
+      const end = Math.min(next, this.timeoutSeconds);
+      // Timers may fire a little early.
+      while (this.elapsed < end) await sleep((end - this.elapsed) * 1000, undefined, { signal });
+      if (!inTime || this.expired.aborted) return false;
     }
+    return true;
   }
 
   /** Repeats `attempt` through outages, and for as long as it gives a reason to wait. */
   async poll(attempt: () => Promise<Verdict | undefined>): Promise<void> {
-    for (;;) {
+    const done = await this.repeat(async () => {
       const verdict = await attempt().catch((error: unknown) => this.outage(error));
-      if (!verdict) return;
+      if (!verdict) return undefined;
       if (verdict.state === "failed") throw this.failure(verdict);
       this.show(verdict);
-      await sleep(RETRY_SECONDS * 1000, undefined, { signal: this.options.signal });
-    }
+      return this.elapsed + RETRY_SECONDS;
+    });
+    if (!done) throw this.timeout();
   }
 
   /** Repeats `request` through outages, such as a restart of the API server or of a webhook. */
@@ -131,16 +168,13 @@ export class Wait {
     }
   }
 
-  private get elapsed(): number {
-    return (performance.now() - this.started) / 1000;
-  }
-
   private outage(error: unknown): Verdict {
-    if (this.options.signal.aborted || !isTransient(error)) throw error;
+    if (this.options.signal?.aborted || !isTransient(error)) throw error;
     return waiting((error as Error).message);
   }
 
-  private show(verdict: Verdict): void {
+  /** Says what is being waited for, if that has changed. */
+  show(verdict: Verdict): void {
     const changed = verdict.reason !== this.last.reason;
     this.last = verdict;
     if (!changed || this.pending) return;
@@ -154,19 +188,19 @@ export class Wait {
     this.pending = undefined;
     this.printedAt = this.elapsed;
     const left = formatDuration(this.timeoutSeconds - this.elapsed);
-    console.error(`… ${this.title}: ${this.last.reason} (${formatDuration(this.elapsed)} so far, ${left} left)`);
+    this.reporter.say(`… ${this.title}: ${this.last.reason} (${formatDuration(this.elapsed)} so far, ${left} left)`);
     this.heartbeat?.refresh();
   }
 
   private failure({ reason, next }: Verdict): DrydockError {
-    return new DrydockError(`${this.title}: ${reason}`, next ? [`next: ${next}`] : []);
+    return new DrydockError(`${this.title}: ${reason}`, { next });
   }
 
   private timeout(): DrydockError {
     const { reason, next = "run the same command again to go on waiting" } = this.last;
     return new DrydockError(
       `${this.title}: timed out after ${formatDuration(this.timeoutSeconds)}`,
-      [`last seen: ${reason}`, `next: ${next}`],
+      { details: [`last seen: ${reason}`], next },
       ExitCode.timedOut,
     );
   }

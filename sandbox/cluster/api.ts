@@ -30,9 +30,9 @@ export async function until(what: string, done: () => Promise<boolean>): Promise
   const deadline = Date.now() + PATIENCE_MS;
   while (!(await done())) {
     if (Date.now() > deadline) {
-      throw new DrydockError(`the sandbox gave up waiting for ${what}`, [
-        "next: free some processor time or memory, then run this again",
-      ]);
+      throw new DrydockError(`the sandbox gave up waiting for ${what}`, {
+        next: "free some processor time or memory, then run this again",
+      });
     }
     await sleep(50);
   }

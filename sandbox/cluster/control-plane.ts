@@ -183,7 +183,10 @@ export class ControlPlane {
     void child.exited.then(() => {
       if (this.processes.get(name) !== child) return;
       const lastLines = readFileSync(log, "utf8").trim().split("\n").slice(-3);
-      this.failure ??= new DrydockError(`the sandbox's ${name} stopped`, [...lastLines, "next: run this again"]);
+      this.failure ??= new DrydockError(`the sandbox's ${name} stopped`, {
+        details: lastLines,
+        next: "run this again",
+      });
     });
   }
 

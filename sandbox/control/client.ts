@@ -4,7 +4,8 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { DrydockError, UserError, type ExitCode } from "../../lib/errors";
+import { DrydockError, type ExitCode, UserError } from "../../lib/errors";
+import type { Reporter } from "../../lib/reporter";
 import type { Caller } from "../arm/rights";
 import { runCommand } from "../command";
 import type { Fault } from "../faults/catalogue";
@@ -18,7 +19,7 @@ interface Description {
 }
 
 function resultOf({ result, error }: Answer): unknown {
-  if (error) throw new DrydockError(error.message, [], error.exitCode as ExitCode);
+  if (error) throw new DrydockError(error.message, {}, error.exitCode as ExitCode);
   return result;
 }
 
@@ -39,7 +40,7 @@ class Connection {
     this.socket.write(`${JSON.stringify({ ...request, secret: this.secret })}\n`);
     const line = await Promise.race([this.lines.next().then(({ value }) => value, String), this.closed]);
     if (typeof line === "string" && line.startsWith("{")) return resultOf(JSON.parse(line));
-    throw new DrydockError("the sandbox has stopped", ["next: run `drydock sandbox start`"]);
+    throw new DrydockError("the sandbox has stopped", { next: "run `drydock sandbox start`" });
   }
 }
 
@@ -49,17 +50,17 @@ async function open(projectDirectory: string): Promise<Connection | undefined> {
   if (!(await once(socket, "connect").catch(() => undefined))) return undefined;
   if (existsSync(address.secretFile)) return new Connection(socket, readFileSync(address.secretFile, "utf8"));
   socket.destroy();
-  throw new DrydockError("the sandbox is starting or stopping", ["next: try again in a few seconds"]);
+  throw new DrydockError("the sandbox is starting or stopping", { next: "try again in a few seconds" });
 }
 
 async function using<Result>(projectDirectory: string, use: (it: Connection) => Promise<Result>): Promise<Result> {
   const connection = await open(projectDirectory);
   if (connection) return use(connection).finally(() => connection.socket.destroy());
   const log = join(addressOf(projectDirectory).directory, "crash.log");
-  throw new UserError("no sandbox is running for this folder", [
-    ...(existsSync(log) ? [`the last one crashed: see ${log}`] : []),
-    "next: run `drydock sandbox start`",
-  ]);
+  throw new UserError("no sandbox is running for this folder", {
+    details: existsSync(log) ? [`the last one crashed: see ${log}`] : [],
+    next: "run `drydock sandbox start`",
+  });
 }
 
 /** Runs this same command again as a process of its own, and resolves once that one is ready. */
@@ -75,7 +76,12 @@ export async function startInBackground(): Promise<void> {
   resultOf(answer);
 }
 
-export function exec(projectDirectory: string, command: readonly string[], caller: Caller): Promise<number> {
+export function exec(
+  projectDirectory: string,
+  command: readonly string[],
+  caller: Caller,
+  reporter: Reporter,
+): Promise<number> {
   return using(projectDirectory, async (connection) => {
     const { endpoints } = (await connection.ask({ do: "describe" })) as Description;
     const host = {
@@ -85,7 +91,7 @@ export function exec(projectDirectory: string, command: readonly string[], calle
       commandEnded: (group: number, failed: boolean) =>
         connection.ask({ do: "ended", group, failed }).catch(() => []) as Promise<string[]>,
     };
-    return (await runCommand(host, command, { caller })).exitCode;
+    return (await runCommand(host, command, reporter, { caller })).exitCode;
   });
 }
 

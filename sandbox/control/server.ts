@@ -38,9 +38,9 @@ async function run(projectDirectory: string, options: SandboxOptions, onReady: (
   const server = createServer();
   await once(server.listen(socket), "listening").catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "EADDRINUSE") throw error;
-    throw new UserError("a sandbox is already running for this folder", [
-      "next: use it with `drydock sandbox exec`, or run `drydock sandbox stop` first",
-    ]);
+    throw new UserError("a sandbox is already running for this folder", {
+      next: "use it with `drydock sandbox exec`, or run `drydock sandbox stop` first",
+    });
   });
   server.unref();
   const sandbox = await Sandbox.start(projectDirectory, directory, options);

@@ -3,7 +3,8 @@ import { globalAgent } from "node:https";
 import { join } from "node:path";
 import forge from "node-forge";
 import { ArmClient } from "../../lib/clients/azure/arm";
-import { refusePlaceholders, targetsAzure } from "../../lib/clients/azure/cloud";
+import { resolveCloud } from "../../lib/clients/azure/cloud";
+import { refusePlaceholders } from "../../lib/commands/placeholders";
 import { loadEnvironment } from "../../lib/config/load";
 import { CALLER, mockAzure, refusal } from "../support/azure-mock";
 import { certificate } from "../support/loopback";
@@ -15,7 +16,7 @@ afterAll(() => delete globalAgent.options.ca);
 
 async function connect(arm = () => ({}), variables = () => ({})) {
   const azure = await mockAzure(arm);
-  return { ...azure, arm: new ArmClient({ tenantId }, { ...azure.variables, ...variables(azure) }) };
+  return { ...azure, arm: new ArmClient({ tenantId }, resolveCloud({ ...azure.variables, ...variables(azure) })) };
 }
 
 function inTurn(...answers) {
@@ -156,19 +157,21 @@ test.each([
   ["127.0.0.1.example.test", true],
   ["127.0.0.1:8443", false],
   ["[::1]:8443", false],
-])("with the metadata host %s, Azure is the target: %s", (host, expected) => {
-  expect(targetsAzure({ ARM_METADATA_HOSTNAME: host })).toBe(expected);
-});
+])(
+  "with the metadata host %s, the Azure CLI may sign in, ids are checked and state must last: %s",
+  (host, expected) => {
+    const cloud = resolveCloud({ ARM_METADATA_HOSTNAME: host });
+    expect(cloud).toMatchObject({ ambientSignIn: expected, checksIds: expected, lasting: expected });
+  },
+);
 
 test("placeholder ids are refused for Azure alone, each by its field", () => {
   const example = loadEnvironment("dev", project());
   const real = { ...example, subscriptionId: tenantId, tenantId, access: { clusterAdmins: [{ id: CALLER }] } };
-  const variables = jest.replaceProperty(process, "env", {});
-  expect(() => refusePlaceholders(example)).toThrow(
+
+  expect(() => refusePlaceholders(example, resolveCloud({}))).toThrow(
     /subscriptionId: .*\n +tenantId: .*\n +access.clusterAdmins\[0\].id: /,
   );
-  expect(() => refusePlaceholders(real)).not.toThrow();
-  variables.replaceValue({ ARM_METADATA_HOSTNAME: "localhost:1" });
-  expect(() => refusePlaceholders(example)).not.toThrow();
-  variables.restore();
+  expect(() => refusePlaceholders(real, resolveCloud({}))).not.toThrow();
+  expect(() => refusePlaceholders(example, resolveCloud({ ARM_METADATA_HOSTNAME: "localhost:1" }))).not.toThrow();
 });

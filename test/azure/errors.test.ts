@@ -8,7 +8,7 @@ test.each([
   ["AADSTS700213: No matching federated identity record found for presented assertion subject", "exactly that subject"],
   ["AADSTS700212: No matching federated identity record found for presented assertion audience", "sign in again"],
 ])("%s gets advice", (message, advice) => {
-  expect(adviceFor(message).at(-1)).toContain(advice);
+  expect(adviceFor(message).next).toContain(advice);
 });
 
 const invalidRule = (name) =>
@@ -21,5 +21,5 @@ test.each([
   [invalidRule("their-own"), false],
 ])("%s: worth another try? %s", (message, worth) => {
   expect(transientCause(message, { accessTimeout: 600 }) !== undefined).toBe(worth);
-  expect(adviceFor(message)).toEqual([]);
+  expect(adviceFor(message)).toBeUndefined();
 });

@@ -1,6 +1,7 @@
 import { App } from "cdktf";
-import { keysUnder } from "../../lib/config/schema/reference-page";
 import { strictSchema } from "../../lib/config/schema/json-schema";
+import { keysUnder } from "../../lib/config/schema/reference-page";
+import { modelOf } from "../../lib/model/model";
 import { InfraStack } from "../../stacks/infra";
 import { InfraAccessStack } from "../../stacks/infra-access";
 import { SoftwareStack } from "../../stacks/software";
@@ -70,7 +71,7 @@ function outputOf(field, settings) {
   expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
   const inSoftware = /^(login|gate|ingress|charts|pools|databases|apps|cluster.canary)/.test(field);
   const Stack = inSoftware ? SoftwareStack : /^(access|dns|safeguards)/.test(field) ? InfraAccessStack : InfraStack;
-  return JSON.stringify(new Stack(new App({ outdir, stackTraces: false }), environment).toTerraform());
+  return JSON.stringify(new Stack(new App({ outdir, stackTraces: false }), modelOf(environment)).toTerraform());
 }
 
 const outdir = scratch();

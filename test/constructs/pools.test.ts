@@ -1,7 +1,7 @@
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { NapPool } from "../../constructs/kubernetes/nap-pool";
 import { loadEnvironment } from "../../lib/config/load";
-import { podsOf } from "../../lib/config/rules/workloads/pods";
+import { modelOf } from "../../lib/model/model";
 import { quantity } from "../../lib/quantity";
 import { project } from "../support/project";
 import { synth, synthOwn } from "../support/synth";
@@ -58,7 +58,7 @@ test("the rules on capacity count what the constructs request", () => {
   const istio = { requests: { cpu: "100m", memory: "128Mi" } };
   const zones = ({ topologySpreadConstraints }) => topologySpreadConstraints[0].minDomains;
   const pod = deployment.template.spec;
-  expect(podsOf(loadEnvironment("dev", project({ dev: settings })))).toMatchObject([
+  expect(modelOf(loadEnvironment("dev", project({ dev: settings }))).pods).toMatchObject([
     {
       count: cluster.instances,
       zones: zones(cluster),

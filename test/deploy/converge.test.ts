@@ -59,7 +59,8 @@ test("a wait that timed out is reported in its own words, with exit 4, and is no
   const { done } = start([planned({ "a.b": "create" }), failed("local-exec provisioner error", "a.b", detail)]);
   await expect(done).rejects.toMatchObject({
     exitCode: 4,
-    message: "dev-infra: apply timed out\n  gate: connection refused\n    next: look",
+    message: "dev-infra: apply timed out\n  gate: connection refused\n  next: look",
+    next: ["look"],
   });
 });
 

@@ -1,8 +1,8 @@
-import { loadEnvironment } from "../../lib/config/load";
-import { wantedDatabases } from "../../lib/commands/deploy/data/databases";
 import { restoresFrom } from "../../lib/commands/deploy/data/deletion";
+import { loadEnvironment } from "../../lib/config/load";
 import { describeRemain, findRemains } from "../../lib/inventory/data/remains";
 import { findSpareDisks } from "../../lib/inventory/data/spare-disks";
+import { wantedDatabases } from "../../lib/inventory/stack-json";
 import { keyOf } from "../../lib/runtime/cnpg";
 import { project } from "../support/project";
 import { synth } from "../support/synth";

@@ -1,13 +1,15 @@
+import { ArmError } from "../../lib/clients/azure/arm";
 import { chooseDatabases } from "../../lib/commands/deploy/backup";
 import { beforeUp, droppedSources } from "../../lib/commands/deploy/data/before-up";
-import { noteBackups, readBackups } from "../../lib/inventory/data/catalogue";
-import { groupIdOf, refuseOtherOwner } from "../../lib/inventory/existing/owner";
-import { recordedIn } from "../../lib/commands/deploy/states";
-import { ArmError } from "../../lib/clients/azure/arm";
+import { noteBackups } from "../../lib/commands/deploy/data/catalogue";
+import { readBackups } from "../../lib/inventory/data/catalogue";
+import { recordedIn } from "../../lib/inventory/existing/existing";
+import { refuseOtherOwner } from "../../lib/inventory/existing/owner";
+import { groupId } from "../../lib/model/names";
 import { image, World } from "./world";
 
 const DEV = { project: "demo", name: "dev", subscriptionId: "00000000-0000-0000-0000-000000000001" };
-const GROUP = groupIdOf(DEV);
+const GROUP = groupId(DEV);
 const OURS = { project: "demo", environment: "dev" };
 
 test("a state tells where its layer went, by the group that it made or the cluster that it found", () => {
@@ -30,8 +32,8 @@ test.each([
   ["all agree, in any capitals", GROUP.toUpperCase(), OURS, undefined],
   ["the state is lost", undefined, OURS, undefined],
   ["the tags were removed by hand", GROUP, {}, undefined],
-  ["the state is another project's", groupIdOf({ ...DEV, project: "old" }), undefined, /was deployed to \S+rg-old-dev/],
-  ["the state is another subscription's", groupIdOf({ ...DEV, subscriptionId: "other" }), OURS, /subscriptions\/other/],
+  ["the state is another project's", groupId({ ...DEV, project: "old" }), undefined, /was deployed to \S+rg-old-dev/],
+  ["the state is another subscription's", groupId({ ...DEV, subscriptionId: "other" }), OURS, /subscriptions\/other/],
   ["the tags are another's", GROUP, { project: "de", environment: "mo-dev" }, /project=de, environment=mo-dev/],
   ["nothing says that it is ours", undefined, {}, /no project, no environment/],
 ])("whose it is, when %s", (_name, recorded, tags, refusal) => {
@@ -90,7 +92,7 @@ test.each([
   (_name, was, is, said) => {
     const { world, run, edit } = deployed({ main: was });
     expect(run("up", { layer: "infra" })).toBe("");
-    world.groups.get(groupIdOf(world.environment)).cluster = { issuer: world.now(), databases: new Map() };
+    world.groups.get(groupId(world.environment)).cluster = { issuer: world.now(), databases: new Map() };
     edit({ main: is });
     expect(run("up", { layer: "infra" })).toMatch(said);
   },

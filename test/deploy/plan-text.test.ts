@@ -1,5 +1,7 @@
-import { transientCause } from "../../lib/clients/terraform/transient";
 import { trimPlan } from "../../lib/clients/terraform/plan-text";
+import { transientCause } from "../../lib/clients/terraform/transient";
+import { showPlan } from "../../lib/commands/deploy/changes";
+import { scratch } from "../support/project";
 
 const metadata = `      ~ metadata = {
           ~ values = jsonencode(
@@ -25,8 +27,9 @@ ${after}  # terraform_data.mine will be created
 
 Plan: 2 to add, 1 to change, 1 to destroy.`;
 
-test("a plan loses the waits' differences and Helm's record, and nothing else", () => {
-  expect(trimPlan(plan(metadata, wait))).toBe(plan().trim());
+test("a plan loses the waits' differences and Helm's record, and nothing else", async () => {
+  const stack = { directory: scratch(), config: {}, show: (isHidden) => trimPlan(plan(metadata, wait), isHidden) };
+  expect(await showPlan(stack)).toBe(plan().trim());
 });
 
 test("the helm provider's complaint about a release that it has just fixed is tried again; another's is not", () => {

@@ -1,3 +1,4 @@
+import { contextIn } from "../support/context";
 import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { hostname } from "node:os";
@@ -11,7 +12,8 @@ import { project, ROOT, scratch, write } from "../support/project";
 import { scripted } from "./scripted";
 
 const modeOf = (...path) => (statSync(join(...path)).mode & 0o777).toString(8);
-const open = (folder, supervision) => openStacks(folder, loadEnvironment("dev", folder), supervision);
+const open = (folder, supervision) => openStacks(contextIn(folder), loadEnvironment("dev", folder), supervision);
+const APP = ["-e", `require(${JSON.stringify(ROOT)}).runApp()`];
 const STATE = ["dev-infra.tfstate", "dev-infra.tfstate.backup", "prod-infra.tfstate.moved-2026"];
 
 function withOpenState() {
@@ -45,7 +47,7 @@ test.each([
 
 test("under bare cdktf, the folders of the state and of the plans are closed", () => {
   const folder = withOpenState();
-  execFileSync(process.execPath, [join(ROOT, "dist", "app.js")], { cwd: folder });
+  execFileSync(process.execPath, APP, { cwd: folder });
   expect([...stateModes(folder), modeOf(folder, "cdktf.out/stacks")]).toEqual(["700", "600", "600", "600", "700"]);
 });
 
@@ -53,7 +55,7 @@ test("the first deployment makes the state's folder private, and so does bare cd
   const { deployment, stack, folder } = scripted([{}]);
   await converge(deployment, "infra", stack);
   const bare = project();
-  execFileSync(process.execPath, [join(ROOT, "dist", "app.js")], { cwd: bare });
+  execFileSync(process.execPath, APP, { cwd: bare });
   expect([folder, bare].map((each) => modeOf(each, ".drydock/state"))).toEqual(["700", "700"]);
 });
 

@@ -1,9 +1,9 @@
-import { Progress } from "../../lib/commands/deploy/progress";
+import { LiveProgress } from "../../lib/cli/progress";
 
 function watch(stream) {
   jest.useFakeTimers();
   const written = [];
-  const progress = new Progress({ ...stream, write: (text) => written.push(text) });
+  const progress = new LiveProgress({ ...stream, write: (text) => written.push(text) });
   return { progress, written };
 }
 afterEach(() => jest.useRealTimers());

@@ -1,11 +1,14 @@
 import { adviceFor } from "../../lib/clients/terraform/advice";
+import { diagnose } from "../../lib/clients/terraform/diagnosis";
+import { TerraformError } from "../../lib/clients/terraform/failure";
+import { transientCause } from "../../lib/clients/terraform/transient";
+import { withAdvice } from "../../lib/commands/deploy/advice";
 import { isCovered } from "../../lib/commands/deploy/changes";
-import { isInUse, Journal } from "../../lib/commands/workdir/journal";
 import { checkOwner } from "../../lib/commands/deploy/recovery/adopt";
 import { orphanedResources } from "../../lib/commands/deploy/recovery/orphaned";
-import { transientCause } from "../../lib/clients/terraform/transient";
 import { overallExitCode } from "../../lib/commands/deploy/report";
-import { TerraformError } from "../../lib/clients/terraform/failure";
+import { isInUse, Journal } from "../../lib/commands/workdir/journal";
+import { Inventory } from "../../lib/inventory/inventory";
 import { scratch } from "../support/project";
 
 test.each([
@@ -36,21 +39,23 @@ test.each([
   ["getting credentials: exec: executable kubelogin not found", "az aks install-cli"],
   ["409 RoleAssignmentExists: The role assignment already exists", "az role assignment delete"],
 ])("%s gets advice", (message, advice) => {
-  expect(adviceFor(message).at(-1)).toContain(advice);
+  expect(adviceFor(message).next).toContain(advice);
 });
 
 test("an error with advice is not tried again, but for a cluster role, which gets its advice after the wait", () => {
   const gate = { accessTimeout: 90 };
   const noRole = `storageclasses "a" is forbidden: User "u" cannot get resource "storageclasses": User does not have access to the resource in Azure.`;
   expect(transientCause("unexpected status 500 with error: ZonalAllocationFailed", gate)).toBeUndefined();
-  expect(transientCause(noRole, gate)).toMatchObject({ patience: 90 });
-  expect(adviceFor(noRole).at(-1)).toContain("access.clusterAdmins");
+  expect(transientCause(noRole, gate)).toMatchObject({ retrySeconds: 90 });
+  expect(adviceFor(noRole).next).toContain("access.clusterAdmins");
 });
 
 test("a grant on backups that are gone is explained, and no other grant is taken for one", () => {
   const message = "listing role definitions: unexpected status 404 (404 Not Found) with error: ResourceNotFound";
-  const failureOf = (name) =>
-    new TerraformError("apply", [{ address: `azurerm_role_assignment.${name}`, message }]).message;
+  const failureOf = (name) => {
+    const problem = { address: `azurerm_role_assignment.${name}`, message, ...diagnose(message) };
+    return new TerraformError("apply", [withAdvice(new Inventory({}), problem)]).message;
+  };
   expect(failureOf("restore-main")).toContain("take `restore` out");
   expect(failureOf("dns-records")).toContain("fix the cause");
 });

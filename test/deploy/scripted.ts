@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadEnvironment } from "../../lib/config/load";
-import { Deployment } from "../../lib/commands/deploy/deployment";
-import { Progress } from "../../lib/commands/deploy/progress";
-import { Journal } from "../../lib/commands/workdir/journal";
+import { LiveProgress } from "../../lib/cli/progress";
 import { Terraform } from "../../lib/clients/terraform/cli";
 import { Stack } from "../../lib/clients/terraform/stack";
+import { Deployment } from "../../lib/commands/deploy/deployment";
+import { Journal } from "../../lib/commands/workdir/journal";
+import { loadEnvironment } from "../../lib/config/load";
+import { contextIn } from "../support/context";
 import { project, write } from "../support/project";
 
 export const FAKE_TERRAFORM = join(__dirname, "fake-terraform.cjs");
@@ -58,13 +59,13 @@ export function scripted(
   write(directory, "calls.log", "");
 
   const seen = { output: "", questions: [] };
-  const progress = new Progress({ write: (text) => (seen.output += text) });
+  const progress = new LiveProgress({ write: (text) => (seen.output += text) });
   progress.confirm = async (text) => (seen.questions.push(text), answers.shift());
   const stop = new AbortController();
-  const flags = { projectDirectory: folder, parallel: 1, yes: !answers, ...options };
-  const deployment = new Deployment(loadEnvironment("dev", folder), flags, progress, stop.signal);
+  const flags = { parallel: 1, yes: !answers, ...options };
+  const deployment = new Deployment(loadEnvironment("dev", folder), flags, contextIn(folder, progress), stop.signal);
   const journal = (deployment.journal = new Journal(folder));
-  open.push(progress, journal);
+  open.push(journal);
   const terraform = new Terraform(join(folder, "providers"), {
     signal: stop.signal,
     watch: journal.watch.bind(journal),

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { groupIdOf } from "../../lib/inventory/existing/owner";
 import { DrydockError } from "../../lib/errors";
+import { groupId } from "../../lib/model/names";
 import { archiveOf, isStopped } from "../../lib/runtime/cnpg";
 import { edit, follow, HOME, isEdit, step } from "./steps";
 import { World } from "./world";
@@ -15,7 +15,7 @@ function begin(backup) {
   Array.from(neighbour.up(neighbour.environment, {}));
   const world = new World("b-c", { ...HOME, databases: { main: { namespace: "shop", backup } } });
   world.groups = neighbour.groups;
-  world.theirs = [groupIdOf(neighbour.environment), structuredClone(neighbour.cluster(neighbour.environment))];
+  world.theirs = [groupId(neighbour.environment), structuredClone(neighbour.cluster(neighbour.environment))];
   return world;
 }
 
@@ -95,9 +95,9 @@ function perform(world, step) {
       status.conditions = [{ type: "ContinuousArchiving", status: "False" }];
   } else {
     // With no state left, nothing says that the file once named another environment.
-    if (id && id !== groupIdOf(world.environment) && !world.states.infra) Object.assign(world.file, world.deployedAs);
+    if (id && id !== groupId(world.environment) && !world.states.infra) Object.assign(world.file, world.deployedAs);
     run(world, kind, { layer, deleteData: deletes ? [name] : [], skipLastBackup: skips }, cut);
-    if (world.groups.has(groupIdOf(world.environment)) && groupIdOf(world.environment) !== world.theirs[0]) {
+    if (world.groups.has(groupId(world.environment)) && groupId(world.environment) !== world.theirs[0]) {
       world.deployedAs = { project: world.file.project, subscriptionId: world.file.subscriptionId };
     }
   }

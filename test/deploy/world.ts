@@ -1,14 +1,14 @@
 import { postgresObjects } from "../../constructs/kubernetes/postgres";
-import { azureNames, backupContainerUrl } from "../../lib/model/names";
-import { readEnvironment } from "../../lib/config/read";
-import { withRestoreDefaults } from "../../lib/config/restore-defaults";
 import { beforeDeletingDisks } from "../../lib/commands/deploy/data/before-down";
 import { beforeUp, droppedDatabases } from "../../lib/commands/deploy/data/before-up";
-import { withObserved } from "../../lib/inventory/data/catalogue";
 import { backupsLeft } from "../../lib/commands/deploy/data/left-behind";
-import { presumedDatabases } from "../../lib/inventory/existing/existing";
-import { groupIdOf, refuseLostState, refuseOtherOwner } from "../../lib/inventory/existing/owner";
+import { readEnvironment } from "../../lib/config/read";
+import { withRestoreDefaults } from "../../lib/config/restore-defaults";
 import { DrydockError } from "../../lib/errors";
+import { withObserved } from "../../lib/inventory/data/catalogue";
+import { presumedDatabases } from "../../lib/inventory/existing/existing";
+import { refuseLostState, refuseOtherOwner } from "../../lib/inventory/existing/owner";
+import { azureNames, backupContainerUrl, groupId } from "../../lib/model/names";
 import { archiveOf, isMajorUpgrade, isStopped, keyOf, majorOf } from "../../lib/runtime/cnpg";
 import {
   ARCHIVED_UNTIL,
@@ -19,8 +19,8 @@ import {
   refuseBackup,
 } from "../../lib/runtime/health/backup";
 import { judgeDatabase } from "../../lib/runtime/health/database";
-import { MINIMAL } from "../support/project";
 import { conditions, live } from "../runtime/objects";
+import { MINIMAL } from "../support/project";
 
 // Azure, a cluster, barman and Terraform in a few maps, around the product's own decisions. The commands are
 // generators, so that a test can cut one off at any `yield`. The sandbox runs the real commands.
@@ -63,7 +63,7 @@ export class World {
   }
 
   cluster(environment) {
-    return this.groups.get(groupIdOf(environment))?.cluster;
+    return this.groups.get(groupId(environment))?.cluster;
   }
 
   containers(environment) {
@@ -96,7 +96,7 @@ export class World {
   }
 
   look(environment, layers = LAYERS) {
-    const id = groupIdOf(environment);
+    const id = groupId(environment);
     const { tags, cluster } = this.groups.get(id) ?? {};
     const states = Object.fromEntries(
       ["infra", "software"].map((layer) => [layer, this.states[layer] ?? { resources: [] }]),
@@ -184,8 +184,7 @@ export class World {
     if (hadArchive && !archiveOf(database))
       database.metadata.annotations[GAPS] = JSON.stringify([...gaps, { from: this.now() }]);
     yield;
-    const fail = ({ reason, next }) =>
-      new DrydockError(`database ${desired.metadata.name}: ${reason}`, [`next: ${next}`]);
+    const fail = ({ reason, next }) => new DrydockError(`database ${desired.metadata.name}: ${reason}`, { next });
     if (!database.status.currentPrimary) {
       const labels = { "cnpg.io/jobRole": "full-recovery" };
       const job = live("Job", "restore", { labels, status: { conditions: conditions({ Failed: "True" }) } });
@@ -215,8 +214,8 @@ export class World {
   *up(environment, { layer, deleteData = [], skipLastBackup }) {
     const layers = layer ? [layer] : LAYERS;
     const existing = this.look(environment, layers);
-    const [group, wanted] = [groupIdOf(environment), this.wanted(environment)];
-    if (layer === "software" && !existing.cluster) throw new DrydockError("too early", ["next: run `drydock up`"]);
+    const [group, wanted] = [groupId(environment), this.wanted(environment)];
+    if (layer === "software" && !existing.cluster) throw new DrydockError("too early", { next: "run `drydock up`" });
     this.decide(beforeUp(existing, { environment, wanted, deleteData, layers }));
     this.note(environment, existing);
     if (layers.includes("infra")) {
@@ -234,7 +233,7 @@ export class World {
     }
     for (const { restore } of layers.includes("infra-access") ? Object.values(environment.databases) : []) {
       if (restore && !this.containers(environment).has(restore.database))
-        throw new DrydockError("a grant on a container that does not exist", ["next: fix the cause"]);
+        throw new DrydockError("a grant on a container that does not exist", { next: "fix the cause" });
     }
     if (!layers.includes("software")) return;
     this.cluster(environment).installed = true;
@@ -272,7 +271,7 @@ export class World {
     let existing = this.look(environment, layers);
     const lost = refuseLostState(environment, existing, layers);
     if (lost) throw lost;
-    if (layer === "infra" && this.states.software) throw new DrydockError("too early", ["next: leave out --layer"]);
+    if (layer === "infra" && this.states.software) throw new DrydockError("too early", { next: "leave out --layer" });
     const warn = (willStop) =>
       layers.includes("infra") &&
       this.decide(beforeDeletingDisks(existing, { environment, deleteData, willStop, skipLastBackup }));

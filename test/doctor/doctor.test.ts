@@ -1,6 +1,6 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { RESOURCE_PROVIDERS } from "../../lib/clients/azure/rights";
+import { RESOURCE_PROVIDERS } from "../../lib/model/rights";
 import { CALLER, mockAzure, refusal } from "../support/azure-mock";
 import { drydock } from "../support/cli";
 import { MINIMAL, project, scratch, write } from "../support/project";

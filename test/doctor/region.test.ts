@@ -1,8 +1,9 @@
 import { globalAgent } from "node:https";
 import { ArmClient } from "../../lib/clients/azure/arm";
-import { loadEnvironment } from "../../lib/config/load";
+import { resolveCloud } from "../../lib/clients/azure/cloud";
 import { checkNewCluster } from "../../lib/commands/deploy/preflight";
 import { checkRegion } from "../../lib/commands/doctor/region";
+import { loadEnvironment } from "../../lib/config/load";
 import { LAYERS } from "../../lib/model/layers";
 import { mockAzure, refusal } from "../support/azure-mock";
 import { certificate } from "../support/loopback";
@@ -25,7 +26,11 @@ async function connect(settings, region, variables = {}) {
   const answers = offer(region);
   const azure = await mockAzure(({ path }) => answers[path.split("/").at(-1)] ?? refusal(404, "ResourceNotFound"));
   const environment = loadEnvironment("dev", project({ dev: settings }));
-  return { environment, arm: new ArmClient(environment, { ...azure.variables, ...variables }), calls: azure.calls };
+  return {
+    environment,
+    arm: new ArmClient(environment, resolveCloud({ ...azure.variables, ...variables })),
+    calls: azure.calls,
+  };
 }
 
 async function problems(settings, region, layers = LAYERS) {

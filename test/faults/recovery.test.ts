@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { azureNames, backupContainerId, clusterId, resourceGroupId } from "../../lib/model/names";
+import { resourceGroupId } from "../../lib/model/ids";
+import { azureNames, backupContainerId, clusterId } from "../../lib/model/names";
 import { project, ROOT, write, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { exits, killTerraform } from "./runs";

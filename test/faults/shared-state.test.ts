@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { loadEnvironment } from "../../lib/config/load";
-import { azureNames, clusterId, resourceGroupId } from "../../lib/model/names";
+import { resourceGroupId } from "../../lib/model/ids";
+import { azureNames, clusterId } from "../../lib/model/names";
 import { project, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 import { exits, killTerraform } from "./runs";

@@ -227,13 +227,13 @@ describe("whatever the answers", () => {
       for (const { observations } of rounds.slice(-2)) {
         expect(observations.length).toBeGreaterThanOrEqual(8);
         expect(new Set(observations.map(({ question }) => JSON.stringify(question))).size).toBe(6);
-        for (const { question, response } of observations) {
+        for (const { asked: question, response } of observations) {
           if (question.control) expect(JSON.stringify(response)).toContain(LATEST);
           else expect(response).toMatchObject({ status: 201, body: { kind: question.kind } });
           expect(JSON.stringify(response)).not.toContain(PROBES);
         }
       }
-      const silent = ({ question, response }) =>
+      const silent = ({ asked: question, response }) =>
         question.control && response.body?.kind === "Pod" && !response.warnings.length;
       const lastAbsent = rounds.findLast(({ observations }) => observations.some(silent))?.endedAt ?? -Infinity;
       expect(rounds.at(-1).startedAt - lastAbsent).toBeGreaterThanOrEqual(10_000);

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { waitForAccess } from "../../lib/runtime/gate/access";
-import { runGateForReport } from "../../lib/runtime/gate/run";
+import { runTask } from "../../lib/runtime/tasks";
 import {
   admitted,
   AZURE_RBAC,
@@ -13,11 +12,13 @@ import {
   UNEXEMPTED,
 } from "../support/admission";
 import { drydock } from "../support/cli";
+import { recorder } from "../support/context";
+import { runGateOn } from "../support/gate";
 import { listen, questionIn, serve, TOKEN, writeKubeconfig } from "../support/loopback";
 import { scratch } from "../support/project";
 
 const servers = [];
-beforeAll(() => jest.spyOn(console, "error").mockImplementation(() => {}));
+
 afterAll(() => servers.forEach((server) => server.close()));
 
 async function cluster(script) {
@@ -60,7 +61,7 @@ describe("a server that denies the control properly cannot pass the subjects wit
     for (const [name, misbehave] of Object.entries(hostile)) {
       reports[name] = cluster((exchange) =>
         (questionIn(exchange).control ? answering(CONVERGED) : misbehave)(exchange),
-      ).then((target) => runGateForReport(target, { namespaces: ["shop"], timeoutSeconds: 1 }).catch((error) => error));
+      ).then((target) => runGateOn(target, { namespaces: ["shop"], timeoutSeconds: 1 }).catch((error) => error));
     }
   });
   test.each(Object.keys(hostile))("%s", async (name) => {
@@ -169,10 +170,12 @@ describe("drydock gate", () => {
 });
 
 describe("the wait for access", () => {
+  const waitForAccessOn = (target, timeoutSeconds) => runTask({ kind: "access", timeoutSeconds }, target, recorder());
+
   test.concurrent("outlasts Azure RBAC, also when a yes is followed by a no", async () => {
     const script = [AZURE_RBAC, admitted({ kind: "Namespace" }), AZURE_RBAC];
     let requests = 0;
-    await waitForAccess(await cluster(() => script[requests++] ?? script[1]), 60);
+    await waitForAccessOn(await cluster(() => script[requests++] ?? script[1]), 60);
     expect(requests).toBe(1 + 5 + 5);
   });
 
@@ -180,7 +183,7 @@ describe("the wait for access", () => {
     ["names the role and the layer", AZURE_RBAC, 1, /RBAC Cluster Admin, which infra-access grants/],
     ["does not wait for Kubernetes RBAC", KUBERNETES_RBAC, 600, /forbids the request/],
   ])("%s", async (_name, answer, seconds, message) => {
-    const failure = waitForAccess(await cluster(() => answer), seconds);
+    const failure = waitForAccessOn(await cluster(() => answer), seconds);
     await expect(failure).rejects.toMatchObject({ exitCode: 1, message: expect.stringMatching(message) });
   });
 });

@@ -1,4 +1,5 @@
-import { azureNames, resourceGroupId } from "../../lib/model/names";
+import { resourceGroupId } from "../../lib/model/ids";
+import { azureNames } from "../../lib/model/names";
 import { hookCommand } from "../support/azd";
 import { MINIMAL, project } from "../support/project";
 import { startSandbox } from "../support/sandbox";

@@ -57,7 +57,7 @@ test("CommonJS and ES modules see the same exports, each of which is a promise",
   expect(required).toBe(
     "AksAutomatic AzureProvider BackupStorage BarmanPlugin CertManager Chart ClusterRoles CnpgOperator DataKeeper " +
       "ExternalDns Grafana ImageApp Ingress Manifests Monitoring Namespaces NapPool PolicyGate Postgres " +
-      "ProbeExemption RoleGrant SafeguardsExclusions StrictMtls WorkloadIdentity addEnvironment loadEnvironment runApp",
+      "ProbeExemption RoleGrant SafeguardsExclusions StrictMtls WorkloadIdentity addEnvironment azureNames loadEnvironment runApp",
   );
 });
 

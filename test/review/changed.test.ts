@@ -1,3 +1,4 @@
+import { contextIn } from "../support/context";
 import { execFileSync } from "node:child_process";
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -17,7 +18,7 @@ function committed(folder) {
   git("commit", "--quiet", "--no-gpg-sign", "--message", "base");
   return folder;
 }
-const stacks = async (folder) => (await changesSince("HEAD", folder)).map(({ stack }) => stack);
+const stacks = async (folder) => (await changesSince("HEAD", contextIn(folder))).map(({ stack }) => stack);
 
 test("each changed stack is listed once, in deploy order, whatever stale files lie about", async () => {
   const folder = committed(project({ dev: {}, dev2: {}, "dev-eu": {}, gone: {} }));
@@ -62,18 +63,17 @@ test("a file renamed inside a local chart is found", async () => {
 });
 
 test("a file that was broken at the base counts as new, and spoils no other", async () => {
-  const warn = jest.spyOn(console, "error").mockImplementation(() => {});
   const folder = committed(project({ dev: {}, prod: { lokation: "x" } }));
   writeEnvironment(folder, "prod");
   expect(await stacks(folder)).toEqual(["prod-infra", "prod-infra-access", "prod-software"]);
-  expect(warn).toHaveBeenCalledWith(expect.stringContaining("prod does not synthesize at the base"));
-  expect(summarize("HEAD", await changesSince("HEAD", folder))).toContain("`prod-software`: **Not compared**");
-  warn.mockRestore();
+  const context = contextIn(folder);
+  expect(summarize("HEAD", await changesSince("HEAD", context))).toContain("`prod-software`: **Not compared**");
+  expect(context.reporter.said).toEqual([expect.stringContaining("prod does not synthesize at the base")]);
 });
 
 test("an unknown commit, or no repository, is named", async () => {
-  await expect(changesSince("nope", committed(project()))).rejects.toThrow(/no commit called nope/);
-  await expect(changesSince("HEAD", project())).rejects.toThrow(/not in a git repository/);
+  await expect(changesSince("nope", contextIn(committed(project())))).rejects.toThrow(/no commit called nope/);
+  await expect(changesSince("HEAD", contextIn(project()))).rejects.toThrow(/not in a git repository/);
 });
 
 test("the summary calls out privilege, immutable settings and data loss, and keeps text as text", async () => {
@@ -89,7 +89,7 @@ test("the summary calls out privilege, immutable settings and data loss, and kee
     state: { resourceGroup: "rg-state", storageAccount: "ststate" },
     apps: { ...EVERYTHING.apps, worker: { ...EVERYTHING.apps.worker, env: { NOTE: note } } },
   });
-  const summary = summarize("HEAD", await changesSince("HEAD", folder));
+  const summary = summarize("HEAD", await changesSince("HEAD", contextIn(folder)));
   for (const expected of [
     `**Privilege** added: \`Azure Kubernetes Service RBAC Writer\` for \`User ${guid(7)}\``,
     `**Privilege** removed: \`Azure Kubernetes Service RBAC Writer\` for \`User ${guid(2)}\``,

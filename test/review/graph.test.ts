@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { join } from "node:path";
-import { loadEnvironment } from "../../lib/config/load";
 import { mermaidGraph } from "../../lib/commands/review/graph";
 import { code } from "../../lib/commands/review/markdown";
+import { loadEnvironment } from "../../lib/config/load";
+import { modelOf } from "../../lib/model/model";
 import { project, ROOT } from "../support/project";
 
 const image = { namespace: "shop", image: "example.com/a:1" };
@@ -22,7 +23,7 @@ const environment = loadEnvironment(
 );
 
 test("draws layers, gate and workloads, without the arrows that others imply", () => {
-  expect(edges(mermaidGraph(environment))).toEqual([
+  expect(edges(mermaidGraph(modelOf(environment)))).toEqual([
     "gate --> ground",
     "w_main --> w_api",
     "w_api --> w_end",
@@ -42,7 +43,7 @@ test("any text stays inside its Mermaid label and its Markdown code span", () =>
   const text = fc.string({ unit: fc.constantFrom(...'"`<>[]()#;&|*_\na'), minLength: 1 });
   fc.assert(
     fc.property(text, (host) => {
-      const graph = mermaidGraph({ ...environment, apps: { solo: { dependsOn: [], host } } });
+      const graph = mermaidGraph(modelOf({ ...environment, apps: { solo: { dependsOn: [], host } } }));
       const [, label] = /w_solo\(\["solo<br>((?:[a]|#\d+;)*)"\]\)\n/.exec(graph);
       expect(label.replace(/#(\d+);/g, (_all, point) => String.fromCodePoint(point))).toBe(host);
 

@@ -6,10 +6,11 @@ import {
   takeBackup,
   takeLastBackup,
 } from "../../lib/runtime/base-backup";
-import { backedUpCheck } from "../../lib/runtime/checks";
+import { healthCheckOf } from "../../lib/runtime/checks";
 import { refuseChange } from "../../lib/runtime/health/database-change";
 import { keepDatabases } from "../../lib/runtime/keep-databases";
 import { Wait } from "../../lib/runtime/wait";
+import { recorder } from "../support/context";
 import { conditions, live, READY } from "./objects";
 
 const at = (hour) => `2026-01-01T${hour}:00:00Z`;
@@ -51,7 +52,10 @@ const store = (hour, archive = "main") =>
 const gapsFrom = (...gaps) => ({ "drydock/archiving-gaps": JSON.stringify(gaps) });
 const STOPPED = { "cnpg.io/hibernation": "on" };
 
-beforeEach(() => jest.spyOn(console, "error").mockImplementation(() => {}));
+let backedUp;
+beforeAll(async () => {
+  backedUp = await healthCheckOf(undefined, { kind: "database", namespace: "shop", name: "main", backedUp: true });
+});
 afterEach(() => jest.restoreAllMocks());
 
 test.each([
@@ -70,12 +74,11 @@ test.each([
     /no base backup/,
   ],
 ])("a database that %s", (_name, objects, state, reason) => {
-  expect(backedUpCheck("shop", "main").judge(objects)).toMatchObject({ state, reason: expect.stringMatching(reason) });
+  expect(backedUp.judge(objects)).toMatchObject({ state, reason: expect.stringMatching(reason) });
 });
 
 test("a used archive ends the wait in seconds, but after a change only once PostgreSQL has tried again", () => {
-  const hold = (generation) =>
-    backedUpCheck("shop", "main").judge([database({ wal: 1, generation }), pod()]).holdSeconds;
+  const hold = (generation) => backedUp.judge([database({ wal: 1, generation }), pod()]).holdSeconds;
   expect(hold(1)).toBe(10);
   expect(hold(2)).toBeGreaterThan(60);
 });
@@ -138,7 +141,7 @@ function clusterOf(objects, phases = ["completed"]) {
       onChange(of(path));
     },
   };
-  const wait = new Wait("test", 5, { client, signal: new AbortController().signal, recheck: false });
+  const wait = new Wait("test", 5, { client, reporter: recorder() });
   return { wait, client, patches, backups: () => of("/backups") };
 }
 

@@ -1,3 +1,4 @@
+import { recorder } from "../support/context";
 import { gzipSync } from "node:zlib";
 import { judgeAdmission, waitForAdmission } from "../../lib/runtime/admission";
 import { judgeCondition } from "../../lib/runtime/health/condition";
@@ -76,7 +77,7 @@ describe("a database", () => {
   });
 });
 
-const waitWith = (client) => new Wait("test", 5, { client, signal: new AbortController().signal, recheck: false });
+const waitWith = (client) => new Wait("test", 5, { client, reporter: recorder() });
 
 test("a new image beside a dropped parameter is tried as Helm would send it, and refused with the way out", async () => {
   const { cnpg } = recorded("cnpg-changes").find(({ cnpg }) => cnpg?.includes("at the same time"));

@@ -1,11 +1,12 @@
+import { recorder } from "../support/context";
 import { failed, healthy, waiting } from "../../lib/runtime/health/verdict";
 import { Wait } from "../../lib/runtime/wait";
 
-let lines;
+let reporter, lines;
 beforeEach(() => {
   jest.useFakeTimers();
-  lines = [];
-  jest.spyOn(console, "error").mockImplementation((line) => void lines.push(line));
+  reporter = recorder();
+  lines = reporter.said;
 });
 afterEach(() => jest.useRealTimers());
 
@@ -16,7 +17,7 @@ function begin({ recheck = false, list } = {}) {
     Object.assign(handle, { see: (verdict) => onChange([verdict]), lose: onError });
     return new Promise(() => {});
   };
-  new Wait("app", 100, { client: { watch, list }, signal: new AbortController().signal, recheck })
+  new Wait("app", 100, { client: { watch, list }, reporter, recheck })
     .run((wait) => wait.watch({ paths: ["/pods"], judge: ([verdict]) => verdict }))
     .then(
       () => "passed",
@@ -39,9 +40,9 @@ test("it reports each change and a heartbeat, then times out with what it last s
   const wait = begin();
   wait.see(waiting("no node", "check the pool"));
   wait.see(waiting("no node", "check the pool"));
-  await pass(30);
-  expect(lines).toEqual(["… app: no node (0s so far, 1m40s left)", "… app: no node (20s so far, 1m20s left)"]);
-  await pass(70);
+  await pass(20);
+  expect(lines).toEqual(["… app: no node (0s so far, 1m40s left)", "… app: no node (15s so far, 1m25s left)"]);
+  await pass(80);
   expect(wait.outcome).toMatchObject({
     exitCode: 4,
     message: "app: timed out after 1m40s\n  last seen: no node\n  next: check the pool",

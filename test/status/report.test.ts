@@ -1,9 +1,10 @@
+import { judgeBackups } from "../../lib/commands/status/backups";
+import { itemOf, statusFrom } from "../../lib/commands/status/item";
+import { deployedBy } from "../../lib/inventory/deployed";
+import { madeByHand } from "../../lib/inventory/drift/not-drift";
+import { Inventory } from "../../lib/inventory/inventory";
 import { differences } from "../../lib/runtime/health/differences";
 import { failed, healthy } from "../../lib/runtime/health/verdict";
-import { judgeBackups } from "../../lib/commands/status/backups";
-import { deployedBy } from "../../lib/inventory/deployed";
-import { itemOf, statusFrom } from "../../lib/commands/status/item";
-import { madeByHand } from "../../lib/inventory/drift/not-drift";
 import { conditions, live } from "../runtime/objects";
 import { drydock } from "../support/cli";
 import { project } from "../support/project";
@@ -59,10 +60,18 @@ describe("what is not drift", () => {
 
 test("a release is ours by its chart, whatever its values look like", () => {
   const objects = [{ kind: "ConfigMap" }];
-  const release = (chart) => ({ type: "helm_release", attributes: { chart, values: [JSON.stringify({ objects })] } });
-  const wait = { type: "terraform_data", attributes: { input: {}, triggers_replace: { task: '{"kind":"access"}' } } };
+  const release = (chart) => ({
+    address: "helm_release.a",
+    type: "helm_release",
+    attributes: { chart, values: [JSON.stringify({ objects })] },
+  });
+  const wait = {
+    address: "terraform_data.b",
+    type: "terraform_data",
+    attributes: { input: {}, triggers_replace: { task: '{"kind":"access"}' } },
+  };
   const charts = ["assets/drydock-chart/v1", "raw", "assets/app-drydock-chart_chart/0A1B"];
-  const { releases } = deployedBy([wait, ...charts.map(release)]);
+  const { releases } = deployedBy([wait, ...charts.map(release)], new Inventory({}));
   expect(releases.map((each) => each.objects)).toEqual([objects, undefined, undefined]);
 });
 

@@ -28,11 +28,9 @@ const cached = () => readdirSync(join(folder, "aks-drydock"));
 beforeEach(() => {
   folder = scratch();
   process.env = { PATH: [join(folder, "path"), join(folder, "empty")].join(delimiter), XDG_CACHE_HOME: folder };
-  jest.spyOn(console, "error").mockImplementation(() => {});
 });
 afterEach(() => {
   process.env = original;
-  jest.restoreAllMocks();
 });
 
 test("tools are installed once, pinned, and from conda-forge alone", async () => {

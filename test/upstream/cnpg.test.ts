@@ -1,3 +1,4 @@
+import { recorder } from "../support/context";
 import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -138,7 +139,7 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
       return promisify(execFile)(helm, ["upgrade", "--install", "--disable-openapi-validation", ...release], { env });
     };
     const [before, after] = ["from", "to"].map((end) => releasesFor(CHANGES.map((change) => change[end])));
-    const quiet = jest.spyOn(console, "error").mockImplementation(() => {});
+
     const answers = [];
     for (const [n, change] of CHANGES.entries()) {
       await install(change.legacy ? withoutUpdateMethod(before[n]) : before[n]);
@@ -147,7 +148,7 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
       await api.patch(`${await api.pathOf(before[n][0])}/status`, { status: { pgDataImageInfo } });
 
       const task = { kind: "admission", objects: after[n], timeoutSeconds: 60 };
-      const refusal = await runTask(task, { kubeconfig }).catch((error) => error);
+      const refusal = await runTask(task, { kubeconfig }, recorder()).catch((error) => error);
       const cnpg = await install(after[n]).then(
         () => undefined,
         ({ stderr }) => denialIn(stderr) ?? stderr,
@@ -156,7 +157,7 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
       if (cnpg?.includes("at the same time")) expect(refusal.message).toContain(`first with \`image: ${image}\``);
       answers.push({ ...change, cnpg });
     }
-    quiet.mockRestore();
+
     expectRecorded("cnpg-changes", answers);
   });
 
@@ -195,11 +196,11 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
       const done = { phase: "completed", stoppedAt: "2026-01-02T00:00:00Z" };
       await api.patch(`${backups}/${metadata.name}/status`, { status: done });
     }
-    const said = jest.spyOn(console, "error").mockImplementation(() => {});
-    const preflight = runTask({ kind: "admission", objects: [after], timeoutSeconds: 60 }, { kubeconfig });
+    const reporter = recorder();
+    const preflight = runTask({ kind: "admission", objects: [after], timeoutSeconds: 60 }, { kubeconfig }, reporter);
     await Promise.all([preflight, completeBackup()]);
-    expect(said.mock.calls.join()).toContain("2026-01-02T00:00:00Z");
-    said.mockRestore();
+    expect(reporter.said.join()).toContain("2026-01-02T00:00:00Z");
+
     expect((await api.apply(after)).spec).toMatchObject({
       imageName: VERSIONS.postgresImage,
       plugins: [{ parameters: { serverName: "pg18" } }],
@@ -210,7 +211,7 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
     const cluster = clusterWith(plain, { instances: 5 });
     const annotations = { "cnpg.io/hibernation": "on", "drydock/stopped": "true" };
     const stored = await api.apply({ ...cluster, metadata: { name: "five", namespace: "shop", annotations } });
-    const wait = new Wait("five", 60, { client: api, signal: new AbortController().signal, recheck: true });
+    const wait = new Wait("five", 60, { client: api, reporter: recorder(), recheck: true });
     await wakeDatabase(wait, "shop", "five");
     expect(Object.keys((await api.get(await api.pathOf(stored))).metadata.annotations)).toEqual(["cnpg.io/podPatch"]);
   });

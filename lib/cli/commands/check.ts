@@ -1,4 +1,5 @@
-import { Option, type Command } from "commander";
+import { type Command, Option } from "commander";
+import type { CommandContext } from "../../commands/context";
 import { ExitCode } from "../../errors";
 
 interface Options {
@@ -7,7 +8,7 @@ interface Options {
   readonly json?: boolean;
 }
 
-export function checkCommand(program: Command): void {
+export function checkCommand(program: Command, context: CommandContext): void {
   const collect = (file: string, earlier: string[] = []): string[] => [...earlier, file];
   program
     .command("check")
@@ -27,8 +28,8 @@ export function checkCommand(program: Command): void {
         import("../../commands/check/check"),
         import("../../commands/check/format"),
       ]);
-      const result = await check({ projectDirectory: process.cwd(), environments, manifests });
-      console.log(FORMATS[json ? "json" : format](result));
+      const result = await check({ environments, manifests }, context);
+      context.reporter.output(FORMATS[json ? "json" : format](result));
       if (!result.ok) process.exitCode = ExitCode.badInput;
     });
 }

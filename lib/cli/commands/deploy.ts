@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { CommandContext } from "../../commands/context";
 import type { RunOptions } from "../../commands/deploy/deployment";
 import { LAYERS } from "../../model/layers";
 
@@ -13,7 +14,7 @@ function loginOption(): Option {
   return new Option("--login <mode>", "how kubelogin signs in, in place of the file's `login`").choices(LOGIN_MODES);
 }
 
-function define(program: Command, name: "plan" | "up" | "down", description: string): Command {
+function define(program: Command, context: CommandContext, name: "plan" | "up" | "down", description: string): Command {
   return program
     .command(name)
     .description(description)
@@ -21,14 +22,14 @@ function define(program: Command, name: "plan" | "up" | "down", description: str
     .option("--parallel <count>", "how many environments run at once", positiveInteger, 4)
     .addOption(loginOption())
     .option("--json", name === "plan" ? "print each stack's changes as JSON" : "print the run's report as JSON")
-    .action(async (names: string[], flags: Omit<RunOptions, "projectDirectory">) => {
+    .action(async (names: string[], flags: RunOptions) => {
       const { run } = await import("../../commands/deploy/run");
-      process.exitCode = await run(name, names, { ...flags, projectDirectory: process.cwd() });
+      process.exitCode = await run(name, names, flags, (await import("../progress")).withProgress(context));
     });
 }
 
-function defineChange(program: Command, name: "up" | "down", description: string): void {
-  define(program, name, description)
+function defineChange(program: Command, context: CommandContext, name: "up" | "down", description: string): void {
+  define(program, context, name, description)
     .argument("<env...>", "the environments")
     .option("-y, --yes", "do not ask before each layer")
     .option(
@@ -40,12 +41,12 @@ function defineChange(program: Command, name: "up" | "down", description: string
     .option("--force-unlock <id>", "release this state lock, whose holder you know to be dead");
 }
 
-export function registerDeploy(program: Command): void {
-  define(program, "plan", "show what `up` would change, and change nothing")
+export function registerDeploy(program: Command, context: CommandContext): void {
+  define(program, context, "plan", "show what `up` would change, and change nothing")
     .argument("[env...]", "the environments (default: all)")
     .addOption(new Option("-y, --yes", "accepted for symmetry with `up`").hideHelp());
-  defineChange(program, "up", "deploy each layer, in order");
-  defineChange(program, "down", "destroy each layer, in reverse; backups stay");
+  defineChange(program, context, "up", "deploy each layer, in order");
+  defineChange(program, context, "down", "destroy each layer, in reverse; backups stay");
   program
     .command("backup")
     .description("take a base backup now, and wait for it")
@@ -55,6 +56,6 @@ export function registerDeploy(program: Command): void {
     .option("--json", "print each database's archive and the time that it restores")
     .action(async (name: string, databases: string[], flags: { login?: string; json?: boolean }) => {
       const { backUp } = await import("../../commands/deploy/backup");
-      process.exitCode = await backUp(name, databases, { ...flags, projectDirectory: process.cwd() });
+      process.exitCode = await backUp(name, databases, flags, (await import("../progress")).withProgress(context));
     });
 }

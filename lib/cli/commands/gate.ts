@@ -1,4 +1,5 @@
-import { InvalidArgumentError, type Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import type { CommandContext } from "../../commands/context";
 import { parseDuration } from "../../duration";
 
 interface Options {
@@ -21,7 +22,7 @@ function seconds(text: string): number {
   return value;
 }
 
-export function gate(program: Command): void {
+export function gate(program: Command, context: CommandContext): void {
   program
     .command("gate")
     .description("wait until Azure Policy is loaded and admits workloads, on any cluster")
@@ -37,23 +38,17 @@ export function gate(program: Command): void {
     .option("--exempted-rule <name>", "the rule that an exemption will lift (default: AKS's probes rule)")
     .option("--json", "print the verdict, cause, evidence and timings")
     .addHelpText("after", "\nExample:\n  drydock gate --kubeconfig ~/.kube/config --namespace shop billing")
-    .action(async ({ kubeconfig, context, image, ...options }: Options) => {
-      (await import("../../runtime/gate/flat-memory")).keepMemoryFlat();
-      const { runGateForReport } = await import("../../runtime/gate/run");
-      const { printReport } = await import("../../runtime/gate/report");
-      const report = await runGateForReport(
-        { kubeconfig, context },
-        {
-          namespaces: options.namespace,
-          excludedNamespaces: options.excludedNamespace,
-          timeoutSeconds: options.timeout,
-          accessTimeoutSeconds: options.accessTimeout,
-          settleSeconds: options.settle,
-          subject: image === undefined ? undefined : { image },
-          rules: { control: options.controlRule, exempted: options.exemptedRule },
-        },
-      );
-      if (options.json) console.log(JSON.stringify(report));
-      printReport(report);
+    .action(async ({ kubeconfig, image, ...options }: Options) => {
+      const { runGateCommand } = await import("../../commands/gate");
+      const settings = {
+        namespaces: options.namespace,
+        excludedNamespaces: options.excludedNamespace,
+        timeoutSeconds: options.timeout,
+        accessTimeoutSeconds: options.accessTimeout,
+        settleSeconds: options.settle,
+        subject: image === undefined ? undefined : { image },
+        rules: { control: options.controlRule, exempted: options.exemptedRule },
+      };
+      await runGateCommand({ kubeconfig, context: options.context }, settings, options, context);
     });
 }

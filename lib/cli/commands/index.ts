@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { CommandContext } from "../../commands/context";
 import { azdCommand, doctorCommand, stateCommand } from "./azure";
 import { checkCommand } from "./check";
 import { registerDeploy } from "./deploy";
@@ -10,7 +11,7 @@ import { statusCommand } from "./status";
 import { synthCommand } from "./synth";
 
 /** In the order of `--help`. Each command loads its code only when it runs, so that the others start quickly. */
-export const commands: ((program: Command) => void)[] = [
+export const commands: ((program: Command, context: CommandContext) => void)[] = [
   initCommand,
   synthCommand,
   checkCommand,

@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Caller, CALLER_NAMES } from "../../../sandbox/arm/rights";
 import { type Fault, FAULTS, isLasting } from "../../../sandbox/faults/catalogue";
 import type { SandboxOptions } from "../../../sandbox/options";
+import type { CommandContext } from "../../commands/context";
 import { suggest } from "../../config/nearest";
 import { parseDuration } from "../../duration";
 import { UserError } from "../../errors";
@@ -33,9 +34,9 @@ function seconds(text: string): number {
 
 function requireLinux(): void {
   if (process.platform === "linux") return;
-  throw new UserError("the sandbox runs only on Linux", [
-    "next: run it in a Linux container or virtual machine, or under WSL 2; every other command works here",
-  ]);
+  throw new UserError("the sandbox runs only on Linux", {
+    next: "run it in a Linux container or virtual machine, or under WSL 2; every other command works here",
+  });
 }
 
 function withSandboxOptions(command: Command): Command {
@@ -61,19 +62,22 @@ function client(): Promise<typeof import("../../../sandbox/control/client")> {
   return import("../../../sandbox/control/client");
 }
 
-async function start({ foreground, ...options }: SandboxOptions & { readonly foreground?: boolean }): Promise<void> {
+async function start(
+  context: CommandContext,
+  { foreground, ...options }: SandboxOptions & { readonly foreground?: boolean },
+): Promise<void> {
   const announce = (): void =>
-    console.error("✓ the sandbox is running; try `drydock sandbox exec -- drydock up <env>`");
+    context.reporter.say("✓ the sandbox is running; try `drydock sandbox exec -- drydock up <env>`");
+  await (await import("../../../sandbox/sandbox")).prepare(context.projectDirectory, options, context.reporter);
   if (!foreground) {
-    await (await import("../../../sandbox/sandbox")).prepare(process.cwd(), options);
     await (await client()).startInBackground();
     return announce();
   }
   const { serve } = await import("../../../sandbox/control/server");
-  await serve(process.cwd(), options, announce);
+  await serve(context.projectDirectory, options, announce);
 }
 
-export function sandboxCommand(program: Command): void {
+export function sandboxCommand(program: Command, context: CommandContext): void {
   const sandbox = program
     .command("sandbox")
     .description("a stand-in for Azure on this machine to work in, one for each project folder (Linux)")
@@ -81,7 +85,7 @@ export function sandboxCommand(program: Command): void {
 
   withSandboxOptions(sandbox.command("start").description("start this folder's sandbox, empty"))
     .option("--foreground", "stay in this terminal until Ctrl-C")
-    .action(start);
+    .action((options: SandboxOptions) => start(context, options));
   sandbox
     .command("exec")
     .description("run a command against the sandbox, with real credentials and state hidden from it")
@@ -89,7 +93,7 @@ export function sandboxCommand(program: Command): void {
     .argument("<command...>", "for example: drydock up dev, npx cdktf deploy dev-infra, or kubectl get pods -A")
     .passThroughOptions()
     .action(async (command: string[], { as }: { as: Caller }) => {
-      process.exitCode = await (await client()).exec(process.cwd(), command, as);
+      process.exitCode = await (await client()).exec(context.projectDirectory, command, as, context.reporter);
     });
   sandbox
     .command("fault")
@@ -99,21 +103,25 @@ export function sandboxCommand(program: Command): void {
     .option("--json", "print the list as JSON")
     .addHelpText("after", FAULT_HELP)
     .action(async (names: Fault[], { clear, json }: { clear?: boolean; json?: boolean }) => {
-      const { armed, struck } = await (await client()).changeFaults(process.cwd(), clear ? "clear" : "arm", names);
+      const { armed, struck } = await (
+        await client()
+      ).changeFaults(context.projectDirectory, clear ? "clear" : "arm", names);
       const text = `armed: ${armed.join(", ") || "none"}\nstruck: ${struck.join(", ") || "none"}`;
-      console.log(json ? JSON.stringify({ armed, struck }) : text);
+      context.reporter.output(json ? JSON.stringify({ armed, struck }) : text);
     });
   sandbox
     .command("stop")
     .description("stop the sandbox, and delete all that was deployed in it")
     .action(async () => {
-      console.error(
-        (await (await client()).stop(process.cwd())) ? "✓ the sandbox has stopped" : "no sandbox was running",
+      context.reporter.say(
+        (await (await client()).stop(context.projectDirectory))
+          ? "✓ the sandbox has stopped"
+          : "no sandbox was running",
       );
     });
 }
 
-export function rehearseCommand(program: Command): void {
+export function rehearseCommand(program: Command, context: CommandContext): void {
   const command = program
     .command("rehearse")
     .description("in a fresh sandbox: deploy, prove that a second plan is empty, and tear down (Linux)")
@@ -124,6 +132,11 @@ export function rehearseCommand(program: Command): void {
     .action(async (name: string, { json, ...options }: SandboxOptions & { readonly json?: boolean }) => {
       const environment = (await import("../../config/load")).loadEnvironment(name);
       const { rehearse } = await import("../../../sandbox/rehearse");
-      await rehearse(process.cwd(), environment, options, (report) => json && console.log(JSON.stringify(report)));
+      await rehearse(
+        context,
+        environment,
+        options,
+        (report) => json && context.reporter.output(JSON.stringify(report)),
+      );
     });
 }

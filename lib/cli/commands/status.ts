@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
+import type { CommandContext } from "../../commands/context";
 import type { Status } from "../../commands/status/item";
 import { ExitCode } from "../../errors";
 import { type Layer, LAYERS } from "../../model/layers";
 
-export function statusCommand(program: Command): void {
+export function statusCommand(program: Command, context: CommandContext): void {
   program
     .command("status")
     .description("report health and drift, and change nothing; exit 0 only when healthy")
@@ -17,12 +18,12 @@ export function statusCommand(program: Command): void {
       const { statusOf } = await import("../../commands/status/status");
       const reports: Status[] = [];
       for (const environment of loadEnvironments(names)) {
-        console.error(`… reading the status of ${environment.name}`);
-        const report = await statusOf(environment, { ...flags, projectDirectory: process.cwd() });
-        if (!json) console.log(formatStatus(report));
+        context.reporter.say(`… reading the status of ${environment.name}`);
+        const report = await statusOf(environment, flags, context);
+        if (!json) context.reporter.output(formatStatus(report));
         reports.push(report);
       }
-      if (json) console.log(JSON.stringify(reports, null, 2));
+      if (json) context.reporter.output(JSON.stringify(reports, null, 2));
       const well = reports.filter(({ state }) => state === "healthy").length;
       if (well < reports.length) process.exitCode = well > 0 ? ExitCode.someFailed : ExitCode.failed;
     });

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import type { Command } from "commander";
+import type { CommandContext } from "../../commands/context";
 
-export function synthCommand(program: Command): void {
+export function synthCommand(program: Command, context: CommandContext): void {
   program
     .command("synth")
     .description("write each layer's Terraform JSON; needs no credentials")
@@ -8,11 +10,11 @@ export function synthCommand(program: Command): void {
     .option("--out <dir>", "where to write stacks/<env>-<layer>/cdk.tf.json", "cdktf.out")
     .option("--json", "print the stacks and their files as JSON")
     .action(async (environments: string[], { out, json }: { out: string; json?: boolean }) => {
-      const { stackFile, synthesize } = await import("../../commands/synth");
-      const stacks = await synthesize({ projectDirectory: process.cwd(), environments, outDirectory: out });
+      const { stackFolder, synthesize } = await import("../../commands/synth");
+      const stacks = await synthesize({ ...context, environments, outDirectory: out });
       const { warningsOf } = await import("../../config/load");
-      for (const warning of warningsOf(environments, process.cwd())) console.error(warning);
-      const written = stacks.map((stack) => ({ stack, file: stackFile(out, stack) }));
-      console.log(json ? JSON.stringify(written, null, 2) : written.map(({ file }) => file).join("\n"));
+      for (const warning of warningsOf(environments, context.projectDirectory)) context.reporter.say(warning);
+      const written = stacks.map((stack) => ({ stack, file: join(stackFolder(out, stack), "cdk.tf.json") }));
+      context.reporter.output(json ? JSON.stringify(written, null, 2) : written.map(({ file }) => file).join("\n"));
     });
 }

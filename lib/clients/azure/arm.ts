@@ -2,8 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpMethods } from "@azure/core-rest-pipeline";
 import type { AccessToken } from "@azure/identity";
 import { DrydockError, ExitCode } from "../../errors";
-import { findCloud, type Cloud } from "./cloud";
-import { pipelineOptions, sendJson, type HttpAnswer } from "./http";
+import { resourceId } from "../../model/ids";
+import type { Right } from "../../model/rights";
+import { parseJson } from "../../records";
+import type { Cloud } from "./cloud";
+import { type HttpAnswer, sendJson } from "./http";
 import { chooseSignIn, type SignIn } from "./sign-in";
 
 export interface AzureResource {
@@ -22,7 +25,7 @@ export class ArmError extends DrydockError {
 
   constructor(request: string, { status, body }: HttpAnswer) {
     const { code = "", message = "" } = (body as { error?: { code?: string; message?: string } })?.error ?? {};
-    super(`Azure did not ${request}: ${`${status} ${code}`.trim()}`, message ? [message] : []);
+    super(`Azure did not ${request}: ${`${status} ${code}`.trim()}`, { details: message ? [message] : [] });
     this.status = status;
     this.code = code;
   }
@@ -38,20 +41,23 @@ export interface Caller {
 
 type Permission = Partial<Record<"actions" | "notActions" | "dataActions" | "notDataActions", string[]>>;
 
+export const STORAGE_API = "2023-05-01";
+export const RESOURCES_API = "2021-04-01";
+
 const OPERATION_MINUTES = 30;
 const RENEW_EARLY_MS = 120_000;
 
 /** Azure Resource Manager, as the identity that Terraform would use. Nothing is loaded or sent before the first call. */
 export class ArmClient {
   private readonly tenantId: string;
-  private session?: Promise<Cloud & SignIn>;
+  private session?: Promise<SignIn>;
   private token?: Promise<AccessToken>;
   private readonly permissions = new Map<string, Promise<Permission[]>>();
 
   /** @param environment Its tenant wins over ARM_TENANT_ID, as it does in the stacks' provider blocks. */
   constructor(
     environment: { readonly tenantId: string },
-    private readonly variables: NodeJS.ProcessEnv = process.env,
+    private readonly cloud: Cloud,
   ) {
     this.tenantId = environment.tenantId;
   }
@@ -97,29 +103,34 @@ export class ArmClient {
     );
   }
 
+  /** Those of the rights that the caller lacks, each with only the actions that are missing. */
+  async missing(rights: readonly Right[]): Promise<Right[]> {
+    const checked = rights.map(async (right) => {
+      const allowed = await Promise.all(right.actions.map((action) => this.can(right.scope, action, right.plane)));
+      return { ...right, actions: right.actions.filter((_, index) => !allowed[index]) };
+    });
+    return (await Promise.all(checked)).filter(({ actions }) => actions.length > 0);
+  }
+
   /** Signs in, and says as whom. */
   async caller(): Promise<Caller> {
     const [, payload = ""] = (await this.bearer()).split(".");
     const { method } = await this.connect();
-    try {
-      const claims = JSON.parse(Buffer.from(payload, "base64url").toString()) as Record<string, string | undefined>;
-      return {
-        method,
-        tenantId: claims.tid,
-        objectId: claims.oid,
-        name: claims.upn ?? claims.unique_name ?? claims.appid,
-      };
-    } catch {
-      // A token's format is not a promise to its bearer.
-      return { method };
-    }
+    // A token's format is not a promise to its bearer.
+    const claims = parseJson<Record<string, string>>(Buffer.from(payload, "base64url")) ?? {};
+    return {
+      method,
+      tenantId: claims.tid,
+      objectId: claims.oid,
+      name: claims.upn ?? claims.unique_name ?? claims.appid,
+    };
   }
 
   /** A scope that does not exist yet will inherit from the nearest one that does. */
   private permissionsAt(scope: string): Promise<Permission[]> {
     const read = async (): Promise<Permission[]> => {
       const found = await this.pages<Permission>(
-        versioned(`${scope}/providers/Microsoft.Authorization/permissions`, "2022-04-01"),
+        versioned(resourceId(scope, "Microsoft.Authorization/permissions"), "2022-04-01"),
       );
       const parent = scope.replace(/(\/providers\/[^/]+)?\/[^/]+\/[^/]+$/, "");
       return found ?? (parent && parent !== scope ? this.permissionsAt(parent) : []);
@@ -170,30 +181,25 @@ export class ArmClient {
       return { answer: result ? succeeded(request, await this.send("GET", result)) : answer, waited: true };
     }
     const summary = `Azure has not managed to ${request} in ${OPERATION_MINUTES} minutes`;
-    throw new DrydockError(summary, ["next: repeat the command"], ExitCode.timedOut);
+    throw new DrydockError(summary, { next: "repeat the command" }, ExitCode.timedOut);
   }
 
   private async send(method: HttpMethods, address: string, body?: unknown): Promise<HttpAnswer> {
-    const { resourceManager } = await this.connect();
+    const { resourceManager } = await this.cloud.endpoints();
     const url = new URL(address, resourceManager);
     if (url.origin !== resourceManager) {
       throw new DrydockError(`Azure pointed to ${url.host}, where drydock will not send its token`);
     }
-    return sendJson(pipelineOptions(this.variables), method, url.href, { bearer: await this.bearer(), body });
+    return sendJson(method, url.href, { bearer: await this.bearer(), body });
   }
 
-  private connect(): Promise<Cloud & SignIn> {
-    const options = pipelineOptions(this.variables);
-    const fetchJson = async (url: string, bearer?: string): Promise<unknown> =>
-      (await sendJson(options, "GET", url, { bearer })).body;
-    return (this.session ??= findCloud(this.variables, fetchJson).then(async (cloud) => {
-      const context = { tenantId: this.tenantId, options: { ...options, authorityHost: cloud.login }, fetchJson };
-      return { ...cloud, ...(await chooseSignIn(this.variables, context)) };
-    }));
+  private connect(): Promise<SignIn> {
+    return (this.session ??= chooseSignIn(this.cloud, this.tenantId));
   }
 
   private async bearer(): Promise<string> {
-    const { credential, method, fix, resourceManager } = await this.connect();
+    const { credential, method, fix } = await this.connect();
+    const { resourceManager } = await this.cloud.endpoints();
     const fetchToken = async (): Promise<AccessToken> => {
       try {
         const token = await credential.getToken(`${resourceManager}/.default`, {
@@ -203,7 +209,7 @@ export class ArmClient {
         throw new Error("no token was issued");
       } catch (error) {
         const [cause = ""] = (error as Error).message.trim().split(/\r?\n/);
-        throw new DrydockError(`cannot sign in to Azure with ${method}`, [cause, `next: ${fix}`]);
+        throw new DrydockError(`cannot sign in to Azure with ${method}`, { details: [cause], next: fix });
       }
     };
     const used = (this.token ??= fetchToken());
@@ -224,5 +230,13 @@ function succeeded(request: string, answer: HttpAnswer): HttpAnswer {
 function objectIn(request: string, answer: HttpAnswer): object {
   const { body } = succeeded(request, answer);
   if (typeof body === "object" && body !== null) return body;
-  throw new DrydockError(`Azure did not ${request}: its answer is not JSON`, ["next: check any proxy on the way"]);
+  throw new DrydockError(`Azure did not ${request}: its answer is not JSON`, { next: "check any proxy on the way" });
+}
+
+/** Undefined in place of ARM's refusal to answer. */
+export function unlessRefused<Answer>(answer: Promise<Answer>): Promise<Answer | undefined> {
+  return answer.catch((error: unknown) => {
+    if (error instanceof ArmError && error.status === 403) return undefined;
+    throw error;
+  });
 }

@@ -1,7 +1,7 @@
 import { globalAgent } from "node:https";
 import type { HttpMethods, PipelineOptions } from "@azure/core-rest-pipeline";
 import { DrydockError } from "../../errors";
-import { targetsAzure } from "./cloud";
+import { parseJson } from "../../records";
 
 export interface HttpAnswer {
   readonly status: number;
@@ -14,23 +14,26 @@ const ATTEMPT_MS = 60_000;
 /** A throttled server may ask for a wait of any length. */
 const RETRIES_MS = 300_000;
 
-export function pipelineOptions(variables: NodeJS.ProcessEnv): PipelineOptions {
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
+}
+
+export function pipelineOptions(url: string): PipelineOptions {
   return {
     retryOptions: { maxRetries: 6, retryDelayInMs: 250, maxRetryDelayInMs: 8000 },
     // Like Terraform, never go through HTTPS_PROXY to this machine.
-    agent: targetsAzure(variables) ? undefined : globalAgent,
+    agent: isLoopback(new URL(url).host) ? globalAgent : undefined,
   };
 }
 
 /** One JSON request, through any proxy, retried on 429, 5xx and broken connections. */
 export async function sendJson(
-  options: PipelineOptions,
   method: HttpMethods,
   url: string,
   { bearer, body }: { readonly bearer?: string; readonly body?: unknown } = {},
 ): Promise<HttpAnswer> {
   const rest = await import("@azure/core-rest-pipeline");
-  const pipeline = rest.createPipelineFromOptions(options);
+  const pipeline = rest.createPipelineFromOptions(pipelineOptions(url));
   pipeline.removePolicy({ name: rest.redirectPolicyName });
   const request = rest.createPipelineRequest({
     method,
@@ -46,13 +49,9 @@ export async function sendJson(
   const { status, headers, bodyAsText } = await pipeline
     .sendRequest(rest.createDefaultHttpClient(), request)
     .catch((error: Error) => {
-      throw new DrydockError(`no answer from ${new URL(url).host}: ${error.message}`, [
-        "next: check the network and any proxy, then repeat the command",
-      ]);
+      throw new DrydockError(`no answer from ${new URL(url).host}: ${error.message}`, {
+        next: "check the network and any proxy, then repeat the command",
+      });
     });
-  try {
-    return { status, headers, body: JSON.parse(bodyAsText ?? "") };
-  } catch {
-    return { status, headers, body: undefined };
-  }
+  return { status, headers, body: parseJson(bodyAsText) };
 }

@@ -1,3 +1,4 @@
+import { resourceId, subscriptionScope } from "../../model/ids";
 import type { ArmClient } from "./arm";
 
 export const AKS_API = "2025-10-01";
@@ -34,7 +35,7 @@ interface Sku {
 /** Undefined if Azure lists none at all. */
 export async function vmSizes(arm: ArmClient, { subscriptionId, location }: Region): Promise<VmSize[] | undefined> {
   const filter = encodeURIComponent(`location eq '${location}'`);
-  const path = `/subscriptions/${subscriptionId}/providers/Microsoft.Compute/skus?$filter=${filter}`;
+  const path = `${resourceId(subscriptionScope(subscriptionId), "Microsoft.Compute/skus")}?$filter=${filter}`;
   const skus = (await arm.list<Sku>(path, "2021-07-01")).filter((sku) => sku.resourceType === "virtualMachines");
   if (skus.length === 0) return undefined;
   return skus.flatMap(({ name, family = "", capabilities = [], locationInfo = [], restrictions = [] }) => {
@@ -89,5 +90,5 @@ export async function istioRevisions(arm: ArmClient, place: Region): Promise<Map
 }
 
 function inRegion({ subscriptionId, location }: Region, provider: string, collection: string): string {
-  return `/subscriptions/${subscriptionId}/providers/${provider}/locations/${location}/${collection}`;
+  return resourceId(subscriptionScope(subscriptionId), `${provider}/locations/${collection}`, location);
 }

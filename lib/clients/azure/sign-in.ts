@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import type { TokenCredential, TokenCredentialOptions } from "@azure/identity";
+import type { TokenCredential } from "@azure/identity";
 import { DrydockError, UserError } from "../../errors";
-import { targetsAzure } from "./cloud";
+import type { Cloud } from "./cloud";
+import { pipelineOptions, sendJson } from "./http";
 
 export interface SignIn {
   /** For people. */
@@ -11,21 +12,16 @@ export interface SignIn {
   readonly credential: TokenCredential;
 }
 
-interface Context {
-  readonly tenantId: string;
-  readonly options: TokenCredentialOptions;
-  fetchJson(url: string, bearer: string): Promise<unknown>;
-}
-
 /** The first way to sign in that the ARM_* variables allow, in the order that Terraform's azurerm provider tries. */
-export async function chooseSignIn(variables: NodeJS.ProcessEnv, context: Context): Promise<SignIn> {
+export async function chooseSignIn(cloud: Cloud, tenantId: string): Promise<SignIn> {
+  const { variables, ambientSignIn } = cloud;
+  const { login } = await cloud.endpoints();
   const identity = await import("@azure/identity");
   const on = (name: string): boolean => /^(1|t|true)$/i.test(variables[name] ?? "");
   const file = (name: string): Buffer | undefined => (variables[name] ? readNamed(name, variables[name]) : undefined);
   const value = (name: string): string | undefined => variables[name] || file(`${name}_FILE_PATH`)?.toString().trim();
 
-  const { tenantId } = context;
-  const options = { ...context.options, disableInstanceDiscovery: true };
+  const options = { ...pipelineOptions(login), authorityHost: login, disableInstanceDiscovery: true };
   const inAks = on("ARM_USE_AKS_WORKLOAD_IDENTITY");
   const clientId = value("ARM_CLIENT_ID") || (inAks ? variables.AZURE_CLIENT_ID : undefined);
   if (clientId) {
@@ -47,32 +43,31 @@ export async function chooseSignIn(variables: NodeJS.ProcessEnv, context: Contex
     const requestToken = variables.ARM_OIDC_REQUEST_TOKEN || variables.ACTIONS_ID_TOKEN_REQUEST_TOKEN;
     if ((on("ARM_USE_OIDC") || inAks) && (stored() || (requestUrl && requestToken))) {
       // Read afresh each time, since these tokens last minutes.
-      const assertion = async (): Promise<string> =>
-        stored() || fromGitHub(requestUrl ?? "", requestToken ?? "", context);
+      const assertion = async (): Promise<string> => stored() || fromGitHub(requestUrl ?? "", requestToken ?? "");
       const credential = new identity.ClientAssertionCredential(tenantId, clientId, assertion, options);
       const fix =
         "check that ARM_CLIENT_ID has a federated credential for this workflow's exact subject, which may hold ids";
       return { method: "OIDC", fix, credential };
     }
   }
-  // The last two take no notice of the cloud's endpoints, and would fetch a real token for a local server.
-  if (on("ARM_USE_MSI") && targetsAzure(variables)) {
+
+  if (on("ARM_USE_MSI") && ambientSignIn) {
     const credential = new identity.ManagedIdentityCredential({ clientId });
     return { method: "a managed identity", fix: "check that this machine has one, or unset ARM_USE_MSI", credential };
   }
-  if ((!variables.ARM_USE_CLI || on("ARM_USE_CLI")) && targetsAzure(variables)) {
+  if ((!variables.ARM_USE_CLI || on("ARM_USE_CLI")) && ambientSignIn) {
     const credential = new identity.AzureCliCredential({ tenantId, processTimeoutInMs: 60_000 });
     return { method: "the Azure CLI", fix: `run \`az login --tenant ${tenantId}\``, credential };
   }
-  throw new DrydockError("the ARM_* variables leave no way to sign in to Azure", [
-    "next: set ARM_CLIENT_ID with a secret, a certificate or ARM_USE_OIDC; or unset ARM_USE_CLI and run `az login`",
-  ]);
+  throw new DrydockError("the ARM_* variables leave no way to sign in to Azure", {
+    next: "set ARM_CLIENT_ID with a secret, a certificate or ARM_USE_OIDC; or unset ARM_USE_CLI and run `az login`",
+  });
 }
 
-async function fromGitHub(address: string, bearer: string, { fetchJson }: Context): Promise<string> {
+async function fromGitHub(address: string, bearer: string): Promise<string> {
   const url = new URL(address);
   if (!url.searchParams.has("audience")) url.searchParams.set("audience", "api://AzureADTokenExchange");
-  const { value } = ((await fetchJson(url.href, bearer)) ?? {}) as { value?: string };
+  const { value } = ((await sendJson("GET", url.href, { bearer })).body ?? {}) as { value?: string };
   if (value) return value;
   throw new Error("GitHub issued no OIDC token; the job needs the permission id-token: write");
 }
@@ -81,7 +76,7 @@ function readNamed(variable: string, path: string): Buffer {
   try {
     return readFileSync(path);
   } catch (error) {
-    throw new UserError(`cannot read the file that ${variable} names`, [(error as Error).message]);
+    throw new UserError(`cannot read the file that ${variable} names`, { details: [(error as Error).message] });
   }
 }
 

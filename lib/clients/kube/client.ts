@@ -131,7 +131,23 @@ export class KubeClient {
   }
 }
 
-function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
+/** Lends a client, and closes it when `use` ends or `signal` fires. */
+export async function withKube<Result>(
+  target: KubeTarget,
+  use: (client: KubeClient) => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
+  const client = new KubeClient(target);
+  const close = (): void => client.close();
+  signal?.addEventListener("abort", close);
+  return use(client).finally(() => {
+    signal?.removeEventListener("abort", close);
+    close();
+  });
+}
+
+/** Undefined in place of a 404. */
+export function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
   return answer.catch((error: unknown) => {
     if (error instanceof KubeStatusError && error.status === 404) return undefined;
     throw error;

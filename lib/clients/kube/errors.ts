@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { DrydockError } from "../../errors";
+import { DrydockError, type Explanation } from "../../errors";
 
 /** The first two may heal by themselves: no connection, and a connection whose answer is late, cut or oversized. */
 type FailureKind = "unreachable" | "network" | "tls" | "credentials";
@@ -8,10 +8,10 @@ type FailureKind = "unreachable" | "network" | "tls" | "credentials";
 export class KubeConnectionError extends DrydockError {
   constructor(
     readonly kind: FailureKind,
-    readonly summary: string,
-    readonly details: readonly string[] = [],
+    summary: string,
+    explanation?: Explanation,
   ) {
-    super(summary, details);
+    super(summary, explanation);
   }
 }
 

@@ -57,9 +57,9 @@ function outputOf(plugin: ExecPlugin, connection: Connection, signal: AbortSigna
     });
     child.stderr?.setEncoding("utf8").on("data", (chunk: string) => (stderr = (stderr + chunk).slice(0, 4000)));
     child.on("error", ({ code }: NodeJS.ErrnoException) => {
-      const next = `next: ${plugin.installHint?.trim() || `install ${plugin.command} and put it on PATH`}`;
+      const next = plugin.installHint?.trim() || `install ${plugin.command} and put it on PATH`;
       finish(
-        new KubeConnectionError("credentials", `cannot run the sign-in plugin ${plugin.command} (${code})`, [next]),
+        new KubeConnectionError("credentials", `cannot run the sign-in plugin ${plugin.command} (${code})`, { next }),
       );
     });
     const ended = (code: number | null, by: string | null): void =>
@@ -90,8 +90,8 @@ function environmentOf(plugin: ExecPlugin, connection: Connection, interactive: 
 function failure(plugin: ExecPlugin, what: string, stderr = ""): KubeConnectionError {
   // A plugin in debug mode logs its tokens.
   const said = stderr.replace(/\beyJ[\w.-]+|(?<=\bbearer |token"?[=:] ?"?)[\w.~+/=-]{16,}/gi, "[redacted]");
-  return new KubeConnectionError("credentials", `the sign-in plugin ${plugin.command} ${what}`, [
-    ...said.split(/\r?\n/).filter(Boolean).slice(0, 6),
-    "next: sign in again (for AKS, `az login`), then repeat the command",
-  ]);
+  return new KubeConnectionError("credentials", `the sign-in plugin ${plugin.command} ${what}`, {
+    details: said.split(/\r?\n/).filter(Boolean).slice(0, 6),
+    next: "sign in again (for AKS, `az login`), then repeat the command",
+  });
 }

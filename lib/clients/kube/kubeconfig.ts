@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { UserError } from "../../errors";
+import { decode } from "../../text";
 import type { KubeconfigTarget, KubeTarget } from "./contract";
 import { fitKubelogin } from "./kubelogin";
 
@@ -54,18 +55,18 @@ function readKubeconfig({ kubeconfig: file, context: chosen }: KubeconfigTarget)
     const entries = Array.isArray(list) ? list.map(fieldsOf) : [];
     const entry = entries.find((candidate) => String(candidate.name) === String(name));
     if (entry) return fieldsOf(entry[kind]);
-    throw new UserError(`${file} has no ${name ? `${kind} "${String(name)}"` : `current ${kind}`}`, [
-      `it has: ${entries.map((candidate) => candidate.name).join(", ") || "none"}`,
-      "next: choose a context with --context, or fetch the file again with `az aks get-credentials`",
-    ]);
+    throw new UserError(`${file} has no ${name ? `${kind} "${String(name)}"` : `current ${kind}`}`, {
+      details: [`it has: ${entries.map((candidate) => candidate.name).join(", ") || "none"}`],
+      next: "choose a context with --context, or fetch the file again with `az aks get-credentials`",
+    });
   };
   const context = find("context", chosen ?? config["current-context"]);
   const cluster = find("cluster", context.cluster);
   const user = context.user ? find("user", context.user) : {};
   if (user["auth-provider"] || user.password) {
-    throw new UserError(`${file} signs in with an auth-provider or a password, which drydock does not support`, [
-      "next: run `kubelogin convert-kubeconfig`, or use a token, a client certificate or an exec plugin",
-    ]);
+    throw new UserError(`${file} signs in with an auth-provider or a password, which drydock does not support`, {
+      next: "run `kubelogin convert-kubeconfig`, or use a token, a client certificate or an exec plugin",
+    });
   }
 
   const beside = (path: string | undefined): string | undefined => path && resolve(dirname(file), path);
@@ -104,9 +105,7 @@ function execPlugin(file: string, exec: Fields): ExecPlugin {
 }
 
 function parse(file: string): Fields {
-  const bytes = read(file, "the kubeconfig");
-  // Windows PowerShell redirects output as UTF-16.
-  const document = parseDocument(bytes.toString(bytes[0] === 0xff ? "utf16le" : "utf8"), { uniqueKeys: false });
+  const document = parseDocument(decode(read(file, "the kubeconfig")), { uniqueKeys: false });
   // The parser's own messages quote the source, which holds secrets.
   const invalid = (where = ""): UserError => new UserError(`${file}${where} is not valid YAML`);
   if (document.errors[0]) throw invalid(`, line ${document.errors[0].linePos?.[0].line},`);
@@ -121,10 +120,10 @@ function read(path: string, what: string): Buffer {
   try {
     return readFileSync(path);
   } catch (error) {
-    throw new UserError(`cannot read ${what}`, [
-      `${path}: ${(error as NodeJS.ErrnoException).code}`,
-      "next: check the path; for AKS, `az aks get-credentials` writes a kubeconfig",
-    ]);
+    throw new UserError(`cannot read ${what}`, {
+      details: [`${path}: ${(error as NodeJS.ErrnoException).code}`],
+      next: "check the path; for AKS, `az aks get-credentials` writes a kubeconfig",
+    });
   }
 }
 

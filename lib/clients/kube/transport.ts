@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { request as httpRequest, type Agent, type ClientRequest, type IncomingMessage } from "node:http";
+import { type Agent, type ClientRequest, type IncomingMessage, request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { TLSSocket } from "node:tls";
+import { parseJson } from "../../records";
 import { Credentials } from "./credentials";
 import { KubeConnectionError, type KubeResponse } from "./errors";
 import type { Credential } from "./exec-plugin";
@@ -155,9 +156,9 @@ export class Transport {
     const cause = message.trim() || code;
     // Under TLS 1.3 a server rejects a client certificate only after the handshake seems complete.
     if (connected ? code.includes("_ALERT_") : TLS_FAILURE.test(code)) {
-      return new KubeConnectionError("tls", `TLS with ${host} failed: ${cause}`, [
-        "next: check the certificates in the kubeconfig; a cluster that was made again has new ones",
-      ]);
+      return new KubeConnectionError("tls", `TLS with ${host} failed: ${cause}`, {
+        next: "check the certificates in the kubeconfig; a cluster that was made again has new ones",
+      });
     }
     return connected
       ? new KubeConnectionError("network", `the answer from ${host} failed: ${cause}`)
@@ -184,7 +185,7 @@ async function read(response: IncomingMessage, options: RequestOptions, { token 
   return {
     status,
     warnings: (response.headersDistinct.warning ?? []).flatMap(warningsIn).map(hide),
-    body: parseBody(hide(text)),
+    body: parseJson(hide(text)) ?? hide(text),
     ...(retryAfter >= 0 && { retryAfter }),
   };
 }
@@ -193,12 +194,4 @@ async function read(response: IncomingMessage, options: RequestOptions, { token 
 function warningsIn(header: string): string[] {
   const quoted = [...header.matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
   return quoted.length > 0 ? quoted.map(([, text = ""]) => text.replace(/\\(.)/g, "$1")) : [header];
-}
-
-function parseBody(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

@@ -1,4 +1,5 @@
-/** A layer looked for something that infra has yet to make. */
+import type { Explanation } from "../../errors";
+
 export const AWAITS_INFRA = /(User Assigned Identity|Grafana) .*was not found|does not run Istio revision/s;
 
 /** The first row that matches gives the advice, so the specific come before the general. */
@@ -24,11 +25,7 @@ const ADVICE: readonly (readonly [RegExp, cause: string, next: string])[] = [
     "ask for more (`az vm list-usage --location REGION` shows it), or choose another VM size or region",
   ],
   [AWAITS_INFRA, "the file asks for something that infra has not made yet", "run `drydock up` without --layer"],
-  [
-    /^azurerm_role_assignment\.restore-\S+: .*\bResource(Group)?NotFound/s,
-    "the backups that this `restore` reads do not exist, or no longer",
-    "deploy its source, or correct it. If it has been restored already, take `restore` out, and keep the archive that it writes in `backup.archive`",
-  ],
+
   [
     /RoleAssignmentExists/,
     "someone has given the same role to the same principal by hand, and Azure allows only one such assignment",
@@ -86,8 +83,8 @@ const ADVICE: readonly (readonly [RegExp, cause: string, next: string])[] = [
   ],
 ];
 
-/** Lines to print under an error that people are known to meet; none for any other. */
-export function adviceFor(message: string): string[] {
+/** For an error that people are known to meet. */
+export function adviceFor(message: string): Explanation | undefined {
   const row = ADVICE.find(([pattern]) => pattern.test(message));
-  return row ? [`likely cause: ${row[1]}`, `next: ${row[2]}`] : [];
+  return row && { details: [`likely cause: ${row[1]}`], next: row[2] };
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { basename } from "node:path";
+import type { Reporter } from "../../reporter";
 import { terraformCommand } from "../toolchain/install";
 import { type Diagnostic, parseEvent, type TerraformEvent } from "./events";
 import { problemsOf, TerraformError } from "./failure";
@@ -8,6 +9,8 @@ import { type Exit, Interrupted, type Invocation, runGuarded } from "./process";
 type Program = Pick<Invocation, "command" | "env">;
 
 export interface Supervision {
+  /** Told if Terraform has to be installed. */
+  readonly reporter?: Reporter;
   /** Interrupts Terraform, which then saves its state and ends. */
   readonly signal?: AbortSignal;
   /** Told of each Terraform process as it starts. What it returns is told of the end. */
@@ -47,7 +50,7 @@ export class Terraform {
 
   /** Not before it is needed, since finding Terraform may mean installing it. */
   private locate(): Promise<Program> {
-    return (this.located ??= terraformCommand().then(({ command, env }) => {
+    return (this.located ??= terraformCommand(this.supervision.reporter).then(({ command, env }) => {
       mkdirSync(this.cacheDirectory, { recursive: true });
       const defaults = {
         CHECKPOINT_DISABLE: "1",

@@ -1,3 +1,5 @@
+import { parseJson } from "../../records";
+
 export interface Diagnostic {
   readonly severity: string;
   readonly summary: string;
@@ -21,11 +23,7 @@ export type TerraformEvent =
 
 /** Undefined for the plain text that Terraform mixes in, such as its answer to an interrupt. */
 export function parseEvent(line: string): TerraformEvent | undefined {
-  try {
-    return line.startsWith("{") ? (JSON.parse(line) as TerraformEvent) : undefined;
-  } catch {
-    return undefined;
-  }
+  return line.startsWith("{") ? parseJson(line) : undefined;
 }
 
 export interface Change {
@@ -64,4 +62,11 @@ export function summarizePlan(events: readonly TerraformEvent[]): PlanSummary {
       .sort((a, b) => a.address.localeCompare(b.address)),
     vanished,
   };
+}
+
+/** `2 to create, 1 to update`, or `no changes`. */
+export function countChanges(changes: readonly Change[]): string {
+  const counts = new Map<string, number>();
+  for (const { action } of changes) counts.set(action, (counts.get(action) ?? 0) + 1);
+  return [...counts].map(([action, count]) => `${count} to ${action}`).join(", ") || "no changes";
 }

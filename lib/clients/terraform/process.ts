@@ -47,7 +47,7 @@ export interface Exit {
 
 export class Interrupted extends DrydockError {
   constructor() {
-    super("interrupted; what was done so far is saved", ["next: run the same command again to finish"]);
+    super("interrupted; what was done so far is saved", { next: "run the same command again to finish" });
   }
 }
 

@@ -107,8 +107,8 @@ export class Stack {
   }
 
   /** The plan in Terraform's own words, attribute by attribute. */
-  async show(): Promise<string> {
-    return trimPlan(await this.run("show", this.planFile));
+  async show(isHidden: (address: string) => boolean): Promise<string> {
+    return trimPlan(await this.run("show", this.planFile), isHidden);
   }
 
   async plannedResources(): Promise<readonly PlannedResource[]> {

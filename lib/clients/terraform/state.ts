@@ -56,9 +56,9 @@ function parseFile(text: string, source: string): StateFile {
   try {
     return text.trim() === "" ? {} : (JSON.parse(text) as StateFile);
   } catch {
-    throw new DrydockError(`${source} is not valid Terraform state`, [
-      "next: put back its last good copy (the .backup file beside it, or the blob's previous version)",
-    ]);
+    throw new DrydockError(`${source} is not valid Terraform state`, {
+      next: "put back its last good copy (the .backup file beside it, or the blob's previous version)",
+    });
   }
 }
 

@@ -16,7 +16,7 @@ export function transientCause(
   gate: Pick<Environment["gate"], "accessTimeout">,
 ): Transient | undefined {
   // An error with advice needs a person, whatever status it came with. Only a missing role may yet arrive by itself.
-  if (adviceFor(message).length > 0 && !NO_CLUSTER_ROLE.test(message)) return undefined;
+  if (adviceFor(message) && !NO_CLUSTER_ROLE.test(message)) return undefined;
   const causes: readonly (readonly [RegExp, cause: string, patience: number])[] = [
     [
       /PolicyAssignmentNotFound|policy assignment .*(not found|not be found|does not exist)/i,

@@ -1,12 +1,11 @@
-import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { formatDuration } from "../../duration";
 import { DrydockError } from "../../errors";
-import { findOnPath } from "./path";
+import type { Reporter } from "../../reporter";
+import { findInstaller, findOnPath } from "./path";
 import { PINS, type ToolSet } from "./pins";
 
 export interface Tools {
@@ -16,17 +15,16 @@ export interface Tools {
   readonly plugins: string;
 }
 
-const INSTALLERS = ["micromamba", "mamba", "conda"];
 const UNFINISHED = ".unfinished-";
 const ABANDONED_AFTER_MS = 24 * 3600_000;
 const installing = new Map<string, Promise<void>>();
 
 /** The pinned programs, installed from conda-forge into the user's cache directory on first use. */
-export async function ensureTools(set: ToolSet = "sandbox"): Promise<Tools> {
+export async function ensureTools(set: ToolSet = "sandbox", reporter?: Reporter): Promise<Tools> {
   // The sandbox's set holds Terraform's, so there is no need for a second copy.
   const prefix = prefixOf(set === "terraform" && existsSync(prefixOf("sandbox")) ? "sandbox" : set);
   if (!existsSync(prefix)) {
-    const installed = installing.get(prefix) ?? install(set, prefix).finally(() => installing.delete(prefix));
+    const installed = installing.get(prefix) ?? install(set, prefix, reporter).finally(() => installing.delete(prefix));
     installing.set(prefix, installed);
     await installed;
   }
@@ -34,10 +32,10 @@ export async function ensureTools(set: ToolSet = "sandbox"): Promise<Tools> {
 }
 
 /** The Terraform for a real deployment: the user's own, or else the pinned one. `env` goes on top of the caller's. */
-export async function terraformCommand(): Promise<{ command: string; env: Record<string, string> }> {
+export async function terraformCommand(reporter?: Reporter): Promise<{ command: string; env: Record<string, string> }> {
   const own = process.env.TERRAFORM_BINARY_NAME || findOnPath("terraform");
   if (own) return { command: own, env: {} };
-  const { bin, plugins } = await ensureTools("terraform");
+  const { bin, plugins } = await ensureTools("terraform", reporter);
   const command = join(bin, "terraform");
   if (process.env.TF_CLI_CONFIG_FILE) return { command, env: {} };
   const config = join(dirname(plugins), "mirror.tfrc");
@@ -62,39 +60,39 @@ function prefixOf(set: ToolSet): string {
 }
 
 /** Installs beside the prefix and then renames, so that a prefix that exists is whole, whoever else is installing. */
-async function install(set: ToolSet, prefix: string): Promise<void> {
+async function install(set: ToolSet, prefix: string, reporter?: Reporter): Promise<void> {
   const specs = specsOf(set);
-  const installer = INSTALLERS.map(findOnPath).find(Boolean) ?? process.env.MAMBA_EXE ?? process.env.CONDA_EXE;
+  const installer = findInstaller();
   if (!installer) {
-    throw new DrydockError(`cannot install ${Object.keys(PINS[set]).join(", ")}`, [
-      "they come from conda-forge, and none of micromamba, mamba and conda is on PATH",
-      "next: install micromamba (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), then run this again",
-    ]);
+    throw new DrydockError(`cannot install ${Object.keys(PINS[set]).join(", ")}`, {
+      details: ["they come from conda-forge, and none of micromamba, mamba and conda is on PATH"],
+      next: "install micromamba (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), then run this again",
+    });
   }
   mkdirSync(dirname(prefix), { recursive: true });
   removeAbandoned(dirname(prefix));
   const draft = `${prefix}${UNFINISHED}${process.pid}-${Date.now()}`;
   const started = Date.now();
   const elapsed = (): string => formatDuration((Date.now() - started) / 1000);
-  console.error(`► installing ${specs.join(", ")} into ${prefix} (first use only)`);
-  const ticker = setInterval(() => console.error(`  still installing (${elapsed()})`), 10_000);
+  reporter?.say(`► installing ${specs.join(", ")} into ${prefix} (first use only)`);
+  const ticker = setInterval(() => reporter?.say(`  still installing (${elapsed()})`), 10_000);
   try {
     const flags = ["--yes", "--quiet", "--prefix", draft, "--override-channels", "--channel", "conda-forge"];
-    await promisify(execFile)(installer, ["create", ...flags, ...specs], { maxBuffer: Infinity });
+    await (await import("execa")).execa(installer, ["create", ...flags, ...specs]);
     renameSync(draft, prefix);
   } catch (error) {
     if (!existsSync(prefix)) {
       const { stderr, message } = error as Error & { stderr?: string };
-      throw new DrydockError(`${installer} could not install the pinned tools`, [
-        ...(stderr || message).trim().split("\n").slice(-12),
-        "next: check that conda-forge can be reached and that the disk has room, then run this again",
-      ]);
+      throw new DrydockError(`${installer} could not install the pinned tools`, {
+        details: (stderr || message).trim().split("\n").slice(-12),
+        next: "check that conda-forge can be reached and that the disk has room, then run this again",
+      });
     }
   } finally {
     clearInterval(ticker);
     rmSync(draft, { recursive: true, force: true });
   }
-  console.error(`✓ installed in ${elapsed()}`);
+  reporter?.say(`✓ installed in ${elapsed()}`);
 }
 
 function removeAbandoned(cache: string): void {

@@ -1,18 +1,12 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import which from "which";
 
-/** Where PATH has a program, if anywhere. */
 export function findOnPath(name: string): string | undefined {
-  const file = process.platform === "win32" ? `${name}.exe` : name;
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.map((folder) => join(folder, file)).find(isProgram);
+  return which.sync(name, { nothrow: true }) ?? undefined;
 }
 
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
+/** The program that installs the pinned tools from conda-forge. */
+export function findInstaller(): string | undefined {
+  return (
+    ["micromamba", "mamba", "conda"].map(findOnPath).find(Boolean) ?? process.env.MAMBA_EXE ?? process.env.CONDA_EXE
+  );
 }

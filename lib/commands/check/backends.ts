@@ -1,6 +1,7 @@
 import { fieldName } from "../../config/finding";
 import type { EnvironmentFile } from "../../config/read";
 import type { Environment } from "../../model/environment";
+import { modelOf } from "../../model/model";
 import { listServices, serves, type Service } from "../../runtime/health/service";
 import { finding } from "./catalogue";
 import { gathered, type Gathered, type Subject } from "./subject";
@@ -24,15 +25,23 @@ function servicesAmong(subjects: readonly Subject[], namespace: string): Service
 
 /** Finds each host that leads to a Service or a port that its rendered chart does not have. */
 export function missingBackends(
-  { environment: { apps }, file, lineOf }: EnvironmentFile & { readonly environment: Environment },
+  { environment, file, lineOf }: EnvironmentFile & { readonly environment: Environment },
   sources: readonly Gathered[],
 ): Gathered[] {
   const subjects = sources.flatMap((source) => source.subjects);
   const unseen = sources.flatMap(({ findings, unchecked }) => [...findings, ...unchecked]).map(({ target }) => target);
 
-  return Object.entries(apps).flatMap(([name, app]) => {
-    if ("image" in app || !app.host || unseen.includes(fieldName(["apps", name]))) return [];
-    const { host, namespace, service: wanted = name, port = 80 } = app;
+  const model = modelOf(environment);
+  /** Whether a chart that was not rendered may put a Service in this namespace. */
+  const hasUnseenNeighbour = (namespace: string): boolean => {
+    const others = model.apps.filter((app) => app.namespace !== namespace).map(({ path }) => path);
+    const far = [...others, ...model.operators.map((name) => ["charts", name])].map(fieldName);
+    return unseen.some((target) => !far.includes(target));
+  };
+
+  return model.routed.flatMap(({ kind, name, namespace, settings: app, route }) => {
+    const { host, service: wanted, port } = route;
+    if (kind !== "chart" || !port || unseen.includes(fieldName(["apps", name]))) return [];
     const service = servicesAmong(subjects, namespace).find(({ metadata }) => metadata.name === wanted);
     if (service && serves(service, port)) return [];
 
@@ -49,11 +58,10 @@ export function missingBackends(
       );
 
     const own = subjects.filter(({ placeOf }) => placeOf([]).target === fieldName(["apps", name]));
-    const mayBeNeighbour = (target: string): boolean =>
-      !target.startsWith("charts.") && (apps[target.replace(/^apps\./, "")]?.namespace ?? namespace) === namespace;
+
     const madeElsewhere =
       own.some(({ kind }) => !MAKES_NO_SERVICE.test(kind)) ||
-      (app.service !== undefined && unseen.some(mayBeNeighbour));
+      (app.service !== undefined && hasUnseenNeighbour(namespace));
     if (madeElsewhere) {
       const reason = `its chart has no Service ${wanted}, which an operator or another chart may make`;
       return [gathered({ unchecked: [{ ...place, reason }] })];

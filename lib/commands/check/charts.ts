@@ -1,9 +1,9 @@
-import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { helmTemplate } from "../../clients/helm";
 import { findOnPath } from "../../clients/toolchain/path";
 import { MANIFEST_LIMITS } from "../../config/yaml/limits";
+import { DrydockError } from "../../errors";
 import { finding } from "./catalogue";
 import type { Field } from "./field";
 import { parseManifests } from "./manifests";
@@ -36,12 +36,7 @@ export async function gatherChart({ release, stackDirectory, kubernetesVersion, 
   }
 
   const namespace = release.get("namespace").text || "default";
-  const args = [
-    "template",
-    `--namespace=${namespace}`,
-    `--kube-version=${kubernetesVersion}`,
-    `--api-versions=${API_VERSIONS}`,
-  ];
+  const args = [`--namespace=${namespace}`, `--kube-version=${kubernetesVersion}`, `--api-versions=${API_VERSIONS}`];
   const folder = mkdtempSync(join(stackDirectory, "values-"));
   for (const [index, values] of release.get("values").texts.entries()) {
     writeFileSync(join(folder, `${index}.yaml`), values);
@@ -51,22 +46,15 @@ export async function gatherChart({ release, stackDirectory, kubernetesVersion, 
     const fix = "fix the chart or its values; waive this if it needs a live cluster to render";
     return gathered({ findings: [finding("chart-render", place, `helm template failed: ${why}`, fix)] });
   };
-  try {
-    const options = { cwd: folder, encoding: "buffer", maxBuffer: MANIFEST_LIMITS.bytes, timeout: 60_000 } as const;
-    const { stdout } = await promisify(execFile)(helm, [...args, "--", release.get("name").text, chart], options);
-    const { subjects, findings } = parseManifests(stdout, place.file, namespace);
-    const unreadable = findings.find(({ severity }) => severity === "error");
-    if (unreadable) return failed(unreadable.message);
-    return gathered({ subjects: subjects.map((subject) => ({ ...subject, placeOf: () => place })) });
-  } catch (error) {
-    const { stderr, killed, message, code } = error as NodeJS.ErrnoException & { stderr?: Buffer; killed?: boolean };
-    if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
-      return failed(`it wrote more than ${MANIFEST_LIMITS.bytes / 2 ** 20} MiB`);
-    }
-    const said = String(stderr ?? "")
-      .replace(/^[^]*?Error: |Use --debug.*/g, "")
-      .replace(/\s+/g, " ")
-      .trim();
-    return failed(killed ? "it took more than a minute" : said.slice(0, 500) || message);
-  }
+  const rendered = await helmTemplate(
+    helm,
+    [...args, "--", release.get("name").text, chart],
+    folder,
+    MANIFEST_LIMITS.bytes,
+  ).catch(DrydockError.from);
+  if (rendered instanceof DrydockError) return failed(rendered.summary);
+  const { subjects, findings } = parseManifests(rendered, place.file, namespace);
+  const unreadable = findings.find(({ severity }) => severity === "error");
+  if (unreadable) return failed(unreadable.message);
+  return gathered({ subjects: subjects.map((subject) => ({ ...subject, placeOf: () => place })) });
 }

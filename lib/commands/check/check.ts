@@ -1,22 +1,19 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { FILE_RULES, type Finding } from "../../config/finding";
 import { readEnvironments } from "../../config/folder";
 import { environmentNames } from "../../config/load";
 import type { EnvironmentFile } from "../../config/read";
 import { liesWithin } from "../../config/waivers";
 import { DrydockError } from "../../errors";
-import { synthesize } from "../synth";
+import type { CommandContext } from "../context";
+import { inScratchFolder, synthesize, type SynthRequest } from "../synth";
 import { finding } from "./catalogue";
 import { judge } from "./judge";
 import { gatherManifests } from "./manifests";
 import { gatherStack } from "./stacks";
 import { gathered, type Gathered, type Unchecked } from "./subject";
-import { annotatedWaivers, waive, type PlacedWaiver, type AfterWaivers } from "./waive";
+import { type AfterWaivers, annotatedWaivers, type PlacedWaiver, waive } from "./waive";
 
 interface CheckRequest {
-  readonly projectDirectory: string;
   /** Empty for all of them. */
   readonly environments: readonly string[];
   /** Files, or `-` for standard input. */
@@ -37,7 +34,8 @@ export interface CheckResult extends Outcome {
 const isError = ({ severity }: Finding): boolean => severity === "error";
 
 /** Runs every offline check, on the environments and on further manifests. */
-export async function check({ projectDirectory, environments, manifests }: CheckRequest): Promise<CheckResult> {
+export async function check({ environments, manifests }: CheckRequest, context: CommandContext): Promise<CheckResult> {
+  const { projectDirectory } = context;
   const given: Gathered[] = [];
   for (const source of new Set(manifests)) given.push(await gatherManifests(source));
   const onlyManifests =
@@ -47,7 +45,7 @@ export async function check({ projectDirectory, environments, manifests }: Check
   // Manifests may go to any of these environments, so only a namespace that all of them exclude is let off.
   const [excluded = [], ...others] = files.map(({ environment }) => environment?.safeguards.excludedNamespaces ?? []);
   const outcomes = [
-    ...(await checkEnvironments(files, projectDirectory)),
+    ...(await inScratchFolder((folder) => checkEnvironments(files, context, folder))),
     assess(
       given,
       excluded.filter((namespace) => others.every((list) => list.includes(namespace))),
@@ -87,52 +85,48 @@ function assess(
 }
 
 /** The reason why each environment that synth refuses is refused. */
-async function synthesizeEach(
-  names: string[],
-  projectDirectory: string,
-  outDirectory: string,
-): Promise<Map<string, string>> {
+async function synthesizeEach(request: SynthRequest): Promise<Map<string, DrydockError>> {
+  const { environments: names } = request;
   try {
-    if (names.length > 0) await synthesize({ projectDirectory, environments: names, outDirectory });
+    if (names.length > 0) await synthesize(request);
     return new Map();
   } catch (error) {
     if (!(error instanceof DrydockError)) throw error;
-    if (names.length === 1) return new Map(names.map((name) => [name, error.message]));
+    if (names.length === 1) return new Map(names.map((name) => [name, error]));
   }
   // One refusal ends the whole run, and must not hide the others' findings.
-  const refusals: [string, string][] = [];
-  for (const name of names) refusals.push(...(await synthesizeEach([name], projectDirectory, outDirectory)));
+  const refusals: [string, DrydockError][] = [];
+  for (const name of names) refusals.push(...(await synthesizeEach({ ...request, environments: [name] })));
   return new Map(refusals);
 }
 
-async function checkEnvironments(files: readonly EnvironmentFile[], projectDirectory: string): Promise<Outcome[]> {
-  const outDirectory = mkdtempSync(join(tmpdir(), "drydock-check-"));
-  try {
-    const sound = files.filter(({ findings }) => !findings.some(isError)).map(({ name }) => name);
-    const refusals = await synthesizeEach(sound, projectDirectory, outDirectory);
-    const outcomes: Outcome[] = [];
-    for (const file of files) {
-      const { name, environment } = file;
-      const refusal = refusals.get(name);
-      const generated =
-        environment && sound.includes(name) && !refusal
-          ? await gatherStack({ ...file, environment, projectDirectory, outDirectory })
-          : [notSynthesized(file, refusal)];
-      const sources = [gathered({ findings: [...file.findings] }), ...generated];
-      outcomes.push(assess(sources, environment?.safeguards.excludedNamespaces ?? [], waiversOf(file, generated)));
-    }
-    return outcomes;
-  } finally {
-    rmSync(outDirectory, { recursive: true, force: true });
+async function checkEnvironments(
+  files: readonly EnvironmentFile[],
+  context: CommandContext,
+  outDirectory: string,
+): Promise<Outcome[]> {
+  const sound = files.filter(({ findings }) => !findings.some(isError)).map(({ name }) => name);
+  const refusals = await synthesizeEach({ ...context, environments: sound, outDirectory });
+  const outcomes: Outcome[] = [];
+  for (const file of files) {
+    const { name, environment } = file;
+    const refusal = refusals.get(name);
+    const generated =
+      environment && sound.includes(name) && !refusal
+        ? await gatherStack({ ...file, ...context, environment, outDirectory })
+        : [notSynthesized(file, refusal)];
+    const sources = [gathered({ findings: [...file.findings] }), ...generated];
+    outcomes.push(assess(sources, environment?.safeguards.excludedNamespaces ?? [], waiversOf(file, generated)));
   }
+  return outcomes;
 }
 
-function notSynthesized({ file }: EnvironmentFile, refusal?: string): Gathered {
+function notSynthesized({ file }: EnvironmentFile, refusal?: DrydockError): Gathered {
   const place = { file, line: 1, target: "" };
-  const [cause, next = "fix it where this says"] = refusal?.replace(/\n\s*/g, "; ").split("; next: ") ?? [];
+  const cause = refusal && [refusal.summary, ...refusal.details].join("\n").replace(/\n\s*/g, "; ");
   return {
     subjects: [],
-    findings: cause ? [finding("synth", place, cause, next)] : [],
+    findings: cause ? [finding("synth", place, cause, refusal.next[0] ?? "fix it where this says")] : [],
     unchecked: [{ ...place, reason: "its Kubernetes objects cannot be generated until its errors are fixed" }],
   };
 }

@@ -1,9 +1,9 @@
 import { relative, resolve } from "node:path";
 import { findingLines, visible } from "../../config/finding";
+import { counted } from "../../text";
 import type { CheckResult } from "./check";
 import type { Place } from "./subject";
 
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const about = ({ target }: Place, text: string): string => (target ? `${target}: ${text}` : text);
 
 function summary({ ok, findings, waived, unchecked, environments, objects }: CheckResult): string {

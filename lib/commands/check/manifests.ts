@@ -11,9 +11,9 @@ import { subjectsIn, type Gathered } from "./subject";
 
 async function standardInput(): Promise<Buffer> {
   if (process.stdin.isTTY) {
-    throw new UserError("--manifests - reads standard input, and nothing is piped in", [
-      "next: helm template ./chart | drydock check --manifests -",
-    ]);
+    throw new UserError("--manifests - reads standard input, and nothing is piped in", {
+      next: "helm template ./chart | drydock check --manifests -",
+    });
   }
   const chunks: Buffer[] = [];
   let size = 0;
@@ -27,9 +27,9 @@ async function standardInput(): Promise<Buffer> {
 function fileContent(file: string): Buffer {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (stats && !stats.isDirectory()) return readUpTo(file, MANIFEST_LIMITS);
-  throw new UserError(`--manifests ${file} ${stats ? "is a folder" : "does not exist"}`, [
-    "next: name a YAML or JSON file, or - for standard input; repeat the flag for several",
-  ]);
+  throw new UserError(`--manifests ${file} ${stats ? "is a folder" : "does not exist"}`, {
+    next: "name a YAML or JSON file, or - for standard input; repeat the flag for several",
+  });
 }
 
 /** The objects in a file, or with `-` in standard input. */

@@ -1,14 +1,15 @@
 import pLimit from "p-limit";
 import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
-import { fieldName, type Path } from "../../config/finding";
+import { join } from "node:path";
+import { fieldName } from "../../config/finding";
 import type { EnvironmentFile } from "../../config/read";
-import { type Block, blocksOf, objectsOf } from "../../inventory/stack-json";
+import type { Entry } from "../../inventory/entry";
+import { Inventory } from "../../inventory/inventory";
+import { type Block, isInCluster, isOwnChart, objectsOf } from "../../inventory/stack-json";
 import type { Environment } from "../../model/environment";
 import { stackName } from "../../model/layers";
-import { isOwnChart } from "../../own-chart";
-import { stackFile } from "../synth";
+import { stackFolder } from "../synth";
 import { missingBackends } from "./backends";
 import { gatherChart } from "./charts";
 import { Field } from "./field";
@@ -21,24 +22,6 @@ interface Synthesized extends EnvironmentFile {
   readonly outDirectory: string;
 }
 
-const SECTIONS = new Map<string, "apps" | "databases" | "pools">([
-  ["app", "apps"],
-  ["database", "databases"],
-  ["pool", "pools"],
-]);
-
-/** The software stack's other constructs, and the key of the file that shapes each. */
-const PLATFORM = new Map<string, Path>([
-  ["cnpg", ["charts", "cloudnative-pg"]],
-  ["barman", ["charts", "plugin-barman-cloud"]],
-  ["cert-manager", ["charts", "cert-manager"]],
-  ["external-dns", ["charts", "external-dns"]],
-  ["ingress", ["ingress"]],
-  ["namespaces", ["apps"]],
-  ["mesh", ["apps"]],
-  ["data", ["databases"]],
-]);
-
 /** Where the project's own app names a construct: in the script that cdktf.json runs, if it can be found there. */
 function placeInOwnApp(id: string, projectDirectory: string): Place {
   const read = (file: string): string =>
@@ -50,34 +33,26 @@ function placeInOwnApp(id: string, projectDirectory: string): Place {
   return index < 0 ? { file: "cdktf.json", line: 1, target: id } : { file: script, line: index + 1, target: id };
 }
 
-function placeOf({ body, address }: Block, { environment, file, lineOf, projectDirectory }: Synthesized): Place {
-  const id = new Field(body).get("//", "metadata", "path").text.split("/")[1] ?? address;
-  const [, prefix = "", name = ""] = /^(\w+)-(.+)$/.exec(id) ?? [];
-  const section = SECTIONS.get(prefix);
-  const path = section && Object.hasOwn(environment[section], name) ? [section, name] : PLATFORM.get(id);
-  return path ? { file, line: lineOf(path), target: fieldName(path) } : placeInOwnApp(id, projectDirectory);
+function placeOf({ path, construct }: Entry, { file, lineOf, projectDirectory }: Synthesized): Place {
+  return path ? { file, line: lineOf(path), target: fieldName(path) } : placeInOwnApp(construct, projectDirectory);
 }
 
 /** Every object that an environment's software layer sends to the cluster, the project's own included. */
 export async function gatherStack(synthesized: Synthesized): Promise<Gathered[]> {
-  const file = stackFile(synthesized.outDirectory, stackName(synthesized.name, "software"));
-  const {
-    charts,
-    cluster: { kubernetesVersion },
-  } = synthesized.environment;
-  const blocks = blocksOf(JSON.parse(readFileSync(file, "utf8"))).filter(
-    ({ mode, type }) => mode === "resource" && /^(helm_release$|kubernetes_|kubectl_)/.test(type),
-  );
+  const directory = stackFolder(synthesized.outDirectory, stackName(synthesized.name, "software"));
+  const { charts, cluster } = synthesized.environment;
+  const blocks = Inventory.read(directory).blocks.filter((block) => block.mode === "resource" && isInCluster(block));
   const limit = pLimit(availableParallelism());
-  const gather = async (block: Block): Promise<Gathered> => {
+  const gather = async (block: Block & Entry): Promise<Gathered> => {
     const place = placeOf(block, synthesized);
     const release = new Field(block.body);
     const isRelease = block.type === "helm_release";
-    const [, operator] = /^charts\.(.*)/.exec(place.target) ?? [];
+
+    const isPinned = block.kind === "operator" && !(String(block.path?.[1]) in charts);
     // An operator's chart is remote. As we pin it, it is ours to vouch for; once overridden, it is listed as unchecked.
-    if (operator && !(operator in charts) && release.get("repository").isSet) return gathered({});
+    if (isPinned && release.get("repository").isSet) return gathered({});
     if (isRelease && !isOwnChart(block.body.chart))
-      return limit(gatherChart, { release, stackDirectory: dirname(file), kubernetesVersion, place });
+      return limit(gatherChart, { release, stackDirectory: directory, ...cluster, place });
 
     const objects = isRelease ? objectsOf(block) : [providerObject(block.type, block.body)];
     if (block.type.startsWith("kubectl_") || objects.some((object) => typeof object !== "object")) {

@@ -2,10 +2,12 @@ import type { TerraformEvent } from "../../clients/terraform/events";
 import { TerraformError } from "../../clients/terraform/failure";
 import type { Stack } from "../../clients/terraform/stack";
 import { formatDuration } from "../../duration";
+import { Inventory } from "../../inventory/inventory";
+import { isTemplateDeployment } from "../../inventory/stack-json";
 import type { Layer } from "../../model/layers";
+import type { Activity } from "../../reporter";
+import { withAdvice } from "./advice";
 import type { Deployment } from "./deployment";
-import { explainImmutable } from "./immutable-fields";
-import type { Activity } from "./progress";
 import type { StepDetails } from "./report";
 
 const DONE: Readonly<Record<string, string>> = { create: "created", update: "updated", delete: "deleted" };
@@ -20,6 +22,7 @@ interface Running {
 /** Applies the stack's saved plan, showing each resource and each line of a wait as it comes. */
 export function applyPlan(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
   const running = new Map<string, Running>();
+  const inventory = Inventory.of(stack);
 
   function follow(event: TerraformEvent, resources: NonNullable<StepDetails["resources"]>): void {
     if (!("hook" in event)) return;
@@ -42,7 +45,8 @@ export function applyPlan(deployment: Deployment, layer: Layer, stack: Stack): P
       running.delete(address);
       resources.push({ address, action, startedAt: current.startedAt, seconds, outcome: done ? "done" : "failed" });
       const verdict = done ? `✓ ${DONE[action] ?? action}` : `✗ could not ${action}`;
-      const record = action === "delete" && address.includes("_template_deployment.") ? ": its record only" : "";
+      const record =
+        action === "delete" && isTemplateDeployment(inventory.entry(address).type) ? ": its record only" : "";
       if (!current.failing) deployment.say(layer, `${verdict} ${address}${record} (${formatDuration(seconds)})`);
     }
   }
@@ -53,10 +57,8 @@ export function applyPlan(deployment: Deployment, layer: Layer, stack: Stack): P
       await stack.apply((event) => follow(event, resources));
     } catch (error) {
       if (!(error instanceof TerraformError)) throw error;
-      throw new TerraformError(
-        error.operation,
-        error.problems.map((problem) => explainImmutable(stack, problem)),
-      );
+      const problems = error.problems.map((problem) => withAdvice(inventory, problem));
+      throw new TerraformError(error.operation, problems);
     } finally {
       running.forEach(({ activity }) => activity.end());
     }

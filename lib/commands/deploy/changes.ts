@@ -1,13 +1,9 @@
-import type { Change } from "../../clients/terraform/events";
+import { type Change, countChanges } from "../../clients/terraform/events";
+import type { Stack } from "../../clients/terraform/stack";
+import type { Entry } from "../../inventory/entry";
+import { Inventory } from "../../inventory/inventory";
 
 const SIGNS: Readonly<Record<string, string>> = { create: "+", delete: "-", replace: "±", import: "←" };
-
-/** `2 to create, 1 to update`, or `no changes`. */
-export function countChanges(changes: readonly Change[]): string {
-  const counts = new Map<string, number>();
-  for (const { action } of changes) counts.set(action, (counts.get(action) ?? 0) + 1);
-  return [...counts].map(([action, count]) => `${count} to ${action}`).join(", ") || "no changes";
-}
 
 export function listChanges(stack: string, changes: readonly Change[]): string {
   const lines = changes.map(
@@ -29,4 +25,13 @@ export function isCovered(changes: readonly Change[], approved: readonly Change[
       (given) => given.address === address && (given.action === action || REMAINDERS[given.action]?.includes(action)),
     ),
   );
+}
+
+/** Their differences repeat those of the resource beside them. The list of changes still names them. */
+const HIDDEN: readonly Entry["role"][] = ["health", "preflight", "revision", "access", "teardown", "gate"];
+
+/** The saved plan in Terraform's own words, less what would bury the changes that a person has to judge. */
+export function showPlan(stack: Stack): Promise<string> {
+  const inventory = Inventory.of(stack);
+  return stack.show((address) => HIDDEN.includes(inventory.entry(address).role));
 }

@@ -1,13 +1,12 @@
 import { parse } from "yaml";
 import { ArmError } from "../../clients/azure/arm";
-import { KubeClient } from "../../clients/kube/client";
+import { AKS_API } from "../../clients/azure/region";
+import { type KubeClient, withKube } from "../../clients/kube/client";
 import type { Exec } from "../../clients/kube/contract";
 import type { Stack } from "../../clients/terraform/stack";
 import { DrydockError } from "../../errors";
 import { clusterId } from "../../model/names";
 import type { Deployment } from "./deployment";
-
-export const CLUSTER_API_VERSION = "2025-10-01";
 
 interface Kubeconfig {
   readonly clusters?: {
@@ -27,7 +26,7 @@ interface Credentials {
 }
 
 function credentialsOf({ arm, environment }: Deployment): Promise<Credentials> {
-  return arm.post<Credentials>(`${clusterId(environment)}/listClusterUserCredential`, CLUSTER_API_VERSION);
+  return arm.post<Credentials>(`${clusterId(environment)}/listClusterUserCredential`, AKS_API);
 }
 
 /**
@@ -59,24 +58,12 @@ export async function withCluster<Result>(
   software: Stack,
   use: (kube: KubeClient) => Promise<Result>,
 ): Promise<Result> {
-  const { signal } = deployment;
   const { kubeconfigs = [] } = await credentialsOf(deployment);
   const kubeconfig = parse(Buffer.from(kubeconfigs[0]?.value ?? "", "base64").toString()) as Kubeconfig | null;
   const cluster = kubeconfig?.clusters?.[0]?.cluster;
   const exec = execOf(software);
   if (!cluster || !exec) throw new DrydockError(`${software.name}: cannot tell how to reach its cluster`);
 
-  const kube = new KubeClient({
-    server: cluster.server,
-    certificateAuthorityData: cluster["certificate-authority-data"],
-    exec,
-  });
-  const close = (): void => kube.close();
-  signal.addEventListener("abort", close);
-  try {
-    return await use(kube);
-  } finally {
-    signal.removeEventListener("abort", close);
-    close();
-  }
+  const target = { server: cluster.server, certificateAuthorityData: cluster["certificate-authority-data"], exec };
+  return withKube(target, use, deployment.signal);
 }

@@ -6,10 +6,11 @@ import { makePrivateFolder } from "../../private-files";
 import { stateFolder } from "../../workspace";
 import { revoke } from "./access/revoke";
 import { applyPlan } from "./apply";
-import { isCovered, listChanges } from "./changes";
+import { isCovered, listChanges, showPlan } from "./changes";
 import type { Deployment } from "./deployment";
 import { driftOf, propose } from "./proposal";
 import { Recovery } from "./recovery/retry";
+import { repairDrift } from "./repair";
 
 /**
  * Plans a layer, asks, and applies. After a failure that can be fixed it plans again, and asks about anything new.
@@ -22,14 +23,14 @@ export function converge(
   goal: PlanRequest = {},
   warning?: string,
 ): Promise<void> {
-  if (stack.stateFile) makePrivateFolder(stateFolder(deployment.options.projectDirectory));
+  if (stack.stateFile) makePrivateFolder(stateFolder(deployment.context.projectDirectory), deployment.progress);
   const recovery = new Recovery(deployment, layer, stack);
   const approved: Change[] = [];
   return recovery.attempt(async () => {
     const request = { ...goal, imports: recovery.imports };
     const { changes, worthApplying, repair, leftOver } = await propose(deployment, layer, stack, request);
     if (!isCovered(changes, approved)) {
-      const detail = worthApplying && !deployment.options.yes ? `${await stack.show()}\n\n` : "";
+      const detail = worthApplying && !deployment.options.yes ? `${await showPlan(stack)}\n\n` : "";
       const beside = warning && !deployment.options.yes ? `\n\n${warning}` : "";
       await deployment.approve(detail + listChanges(stack.name, changes) + beside, `Apply this to ${stack.name}?`);
       approved.push(...changes);
@@ -46,11 +47,11 @@ export function converge(
 /** What could not be put back may be what the file now asks for, which the apply has settled. */
 function repairAgain(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
   return deployment.step(layer, "repair", async () => {
-    const unrepaired = await (await driftOf(deployment, stack, await stack.resources())).repair();
+    const unrepaired = await repairDrift(await driftOf(deployment, stack, await stack.resources()));
     if (unrepaired.length === 0) return;
-    throw new DrydockError(`${stack.name}: some changes made by hand cannot be put back`, [
-      ...unrepaired,
-      "next: change the environment file to match them, and run `up` again",
-    ]);
+    throw new DrydockError(`${stack.name}: some changes made by hand cannot be put back`, {
+      details: unrepaired,
+      next: "change the environment file to match them, and run `up` again",
+    });
   });
 }

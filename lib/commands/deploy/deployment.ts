@@ -3,13 +3,17 @@ import { Interrupted } from "../../clients/terraform/process";
 import { DrydockError, ExitCode } from "../../errors";
 import type { Environment } from "../../model/environment";
 import { type Layer, LAYERS, stackName } from "../../model/layers";
+import type { Progress } from "../../reporter";
+import type { CommandContext } from "../context";
 import type { Journal } from "../workdir/journal";
-import type { Progress } from "./progress";
-import type { Unfinished, Outcome, StepDetails, StepReport } from "./report";
+import type { Outcome, StepDetails, StepReport, Unfinished } from "./report";
+
+export interface RunContext extends CommandContext {
+  readonly reporter: Progress;
+}
 
 /** The flags of `plan`, `up` and `down`. */
 export interface RunOptions {
-  readonly projectDirectory: string;
   readonly layer?: Layer;
   readonly yes?: boolean;
   readonly json?: boolean;
@@ -30,6 +34,7 @@ export class Deployment {
   readonly steps: StepReport[] = [];
   readonly unfinished: Unfinished = {};
   readonly arm: ArmClient;
+  readonly progress: Progress;
   /** Only `up` and `down` keep one. */
   journal?: Journal;
   /** Azure's error code, if the cluster exists without a control plane. */
@@ -38,10 +43,11 @@ export class Deployment {
   constructor(
     readonly environment: Environment,
     readonly options: RunOptions,
-    readonly progress: Progress,
+    readonly context: RunContext,
     readonly signal: AbortSignal,
   ) {
-    this.arm = new ArmClient(environment);
+    this.arm = new ArmClient(environment, context.cloud);
+    this.progress = context.reporter;
   }
 
   /** The layers that were asked for, in deploy order. */
@@ -87,9 +93,9 @@ export class Deployment {
 
   /** Returns only if the user agrees, or has agreed to everything with --yes. */
   async approve(text: string, question: string): Promise<void> {
-    if (this.options.yes) return this.progress.print(text);
+    if (this.options.yes) return this.progress.say(text);
     if (await this.progress.confirm(text, question, this.signal)) return;
     if (this.signal.aborted) throw new Interrupted();
-    throw new DrydockError(`${this.label()}: stopped, as the answer was no`, ["next: run the same command to go on"]);
+    throw new DrydockError(`${this.label()}: stopped, as the answer was no`, { next: "run the same command to go on" });
   }
 }

@@ -1,11 +1,11 @@
 import { DrydockError } from "../../errors";
-import { noteBackups } from "../../inventory/data/catalogue";
 import type { Existing } from "../../inventory/existing/existing";
 import { refuseLostState } from "../../inventory/existing/owner";
 import { skipsLastBackup } from "../../runtime/base-backup";
 import type { Stacks } from "../workdir/folder";
 import { accessRemains, downAccess } from "./access/layer";
 import { beforeDeletingDisks } from "./data/before-down";
+import { noteBackups } from "./data/catalogue";
 import { prepareDeletion } from "./data/deletion";
 import { reportLeftBehind } from "./data/left-behind";
 import type { Deployment } from "./deployment";
@@ -67,9 +67,9 @@ async function refuseOutOfOrder(
     throw stillAbove(deployment, only, "infra-access");
   }
   if (only !== "software" || !noControlPlane || !deployed) return;
-  throw new DrydockError(`${deployment.label("software")} cannot be removed from a cluster with no control plane`, [
-    `next: run this again once Azure has restored it, or delete the whole environment with \`drydock down ${environment.name}\``,
-  ]);
+  throw new DrydockError(`${deployment.label("software")} cannot be removed from a cluster with no control plane`, {
+    next: `run this again once Azure has restored it, or delete the whole environment with \`drydock down ${environment.name}\``,
+  });
 }
 
 /** Says what deleting the cluster does to each database, unless that has been said, or refuses to go on. */
@@ -81,6 +81,6 @@ function warnOfDisks(deployment: Deployment, existing: Existing, willStop: boole
   const { refusal, warnings } = beforeDeletingDisks(existing, { environment, deleteData, willStop, skipLastBackup });
   if (refusal) throw refusal;
   const warning = warnings.map((text) => `! ${text}`).join("\n") || undefined;
-  if (warning && warning !== said) progress.print(warning);
+  if (warning && warning !== said) progress.say(warning);
   return warning;
 }

@@ -1,18 +1,17 @@
 import type { Stack } from "../../clients/terraform/stack";
 import { DrydockError } from "../../errors";
 import { readBackups, readSource, withObserved } from "../../inventory/data/catalogue";
-import { listIfServed } from "../../inventory/data/remains";
 import { findSpareDisks } from "../../inventory/data/spare-disks";
+import { objectsIn } from "../../inventory/deployed";
 import { findInAzure } from "../../inventory/existing/azure";
 import { type Existing, issuerOf, presumedDatabases } from "../../inventory/existing/existing";
 import { refuseOtherOwner } from "../../inventory/existing/owner";
 import type { Layer } from "../../model/layers";
-import { collection } from "../../runtime/checks";
 import { type Database, isDatabase, keyOf, type ObjectStore } from "../../runtime/cnpg";
+import { collection, listIfServed } from "../../runtime/collections";
 import { DATABASE_LABEL } from "../../runtime/contract";
 import type { Stacks } from "../workdir/folder";
 import { withCluster } from "./cluster";
-import { objectsIn } from "./data/databases";
 import type { Deployment } from "./deployment";
 import { readStates } from "./states";
 
@@ -45,7 +44,7 @@ async function lookInside(deployment: Deployment, software: Stack, presumed: rea
   } catch (error) {
     if (!(error instanceof DrydockError) || deployment.signal.aborted) throw error;
     if ("status" in error && error.status === 403) return unseen("the caller has no role on it");
-    return unseen(error.message.split("\n")[0] ?? "");
+    return unseen(error.summary);
   }
 }
 

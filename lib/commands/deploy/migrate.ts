@@ -24,7 +24,7 @@ export async function withCurrentState(projectDirectory: string, stack: Stack): 
 export function currentState(deployment: Deployment, layer: Layer, stack: Stack): Promise<State> {
   const read = async (): Promise<State> => {
     const state = await stack.state();
-    const file = state.resources.length === 0 && leftoverFile(deployment.options.projectDirectory, stack);
+    const file = state.resources.length === 0 && leftoverFile(deployment.context.projectDirectory, stack);
     return file ? readState(file) : state;
   };
   if (stack.stateFile) return read();
@@ -33,7 +33,7 @@ export function currentState(deployment: Deployment, layer: Layer, stack: Stack)
 
 /** Moves local state to an empty remote backend, and keeps the file as a backup. */
 export async function migrateState(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
-  const file = leftoverFile(deployment.options.projectDirectory, stack);
+  const file = leftoverFile(deployment.context.projectDirectory, stack);
   if (!file) return;
   const backup = `${file}.moved-${new Date().toISOString().replaceAll(":", "-")}`;
   const move = async (): Promise<void> => {
@@ -41,11 +41,10 @@ export async function migrateState(deployment: Deployment, layer: Layer, stack: 
     // Terraform checks again under the lock: without -force it overwrites no state of another lineage.
     if (remote.length === 0) await stack.run("state", "push", file);
     else if (!isDeepStrictEqual(remote, readState(file).resources)) {
-      throw new DrydockError(`${stack.name} has both a local and a remote state, and they differ`, [
-        `local: ${file}`,
-        "neither was changed; the remote one is what everyone else uses",
-        "next: if the remote state is right, move the local file elsewhere and run again",
-      ]);
+      throw new DrydockError(`${stack.name} has both a local and a remote state, and they differ`, {
+        details: [`local: ${file}`, "neither was changed; the remote one is what everyone else uses"],
+        next: "if the remote state is right, move the local file elsewhere and run again",
+      });
     }
     renameSync(file, backup);
   };

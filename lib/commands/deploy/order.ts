@@ -1,6 +1,7 @@
+import { unlessRefused } from "../../clients/azure/arm";
 import { DrydockError } from "../../errors";
 import type { Existing } from "../../inventory/existing/existing";
-import { assignmentsAt, unlessRefused } from "../../inventory/grants/planned";
+import { assignmentsAt } from "../../inventory/grants/planned";
 import type { Layer } from "../../model/layers";
 import { clusterId } from "../../model/names";
 import type { Deployment } from "./deployment";
@@ -34,14 +35,14 @@ export function tooEarly(deployment: Deployment, layer: Layer, below: Layer): Dr
     below === "infra"
       ? `Azure has no cluster ${clusterId(deployment.environment)}`
       : "the cluster's admins have no role on it yet, or the caller is not one of them";
-  return new DrydockError(`${deployment.label(layer)} needs ${deployment.label(below)} to be deployed first`, [
-    seen,
-    `next: run \`${deployment.command("up", below)}\``,
-  ]);
+  return new DrydockError(`${deployment.label(layer)} needs ${deployment.label(below)} to be deployed first`, {
+    details: [seen],
+    next: `run \`${deployment.command("up", below)}\``,
+  });
 }
 
 export function stillAbove(deployment: Deployment, layer: Layer, above: Layer): DrydockError {
-  return new DrydockError(`${deployment.label(layer)} cannot go while ${deployment.label(above)} remains`, [
-    `next: run \`${deployment.command("down", above)}\` first, or leave out --layer`,
-  ]);
+  return new DrydockError(`${deployment.label(layer)} cannot go while ${deployment.label(above)} remains`, {
+    next: `run \`${deployment.command("down", above)}\` first, or leave out --layer`,
+  });
 }

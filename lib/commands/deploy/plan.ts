@@ -1,15 +1,14 @@
-import { AWAITS_INFRA } from "../../clients/terraform/advice";
 import type { Change } from "../../clients/terraform/events";
 import { TerraformError } from "../../clients/terraform/failure";
 import type { Stack } from "../../clients/terraform/stack";
 import type { Existing } from "../../inventory/existing/existing";
+import { wantedDatabases } from "../../inventory/stack-json";
 import type { Layer } from "../../model/layers";
 import type { Stacks } from "../workdir/folder";
 import { compareGrants, lackingRights } from "./access/hand-over";
 import { revocationOf } from "./access/revoke";
-import { listChanges } from "./changes";
+import { listChanges, showPlan } from "./changes";
 import { beforeUp } from "./data/before-up";
-import { wantedDatabases } from "./data/databases";
 import type { Deployment } from "./deployment";
 import { look } from "./look";
 import { withCurrentState } from "./migrate";
@@ -37,8 +36,7 @@ export async function plan(
   if (deployment.layers.includes("software")) warnOfData(deployment, stacks.software, existing);
   for (const layer of deployment.layers) {
     const { text, ...result } = await planLayer(deployment, existing, layer, stacks[layer]).catch((error: unknown) => {
-      const early =
-        error instanceof TerraformError && error.problems.every(({ message }) => AWAITS_INFRA.test(message));
+      const early = error instanceof TerraformError && error.problems.every(({ awaitsInfra }) => awaitsInfra);
       if (!early || deployment.options.layer) throw error;
       return notYet(deployment, layer, "infra");
     });
@@ -50,7 +48,7 @@ function warnOfData(deployment: Deployment, software: Stack, existing: Existing)
   const { environment, layers } = deployment;
   const wanted = wantedDatabases(software);
   const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: [], layers });
-  if (refusal) deployment.progress.print(`! \`up\` would refuse: ${refusal.message}`);
+  if (refusal) deployment.progress.say(`! \`up\` would refuse: ${refusal.message}`);
   for (const warning of warnings) deployment.say(undefined, `! ${warning}`);
 }
 
@@ -70,8 +68,8 @@ async function planLayer(deployment: Deployment, existing: Existing, layer: Laye
     return { changes, text: listChanges(declared.name, changes) };
   }
 
-  const stack = await withCurrentState(options.projectDirectory, declared);
+  const stack = await withCurrentState(deployment.context.projectDirectory, declared);
   const { changes, worthApplying } = await propose(deployment, layer, stack, {});
-  const detail = worthApplying && !options.json ? `${await stack.show()}\n\n` : "";
+  const detail = worthApplying && !options.json ? `${await showPlan(stack)}\n\n` : "";
   return { changes, text: detail + listChanges(stack.name, changes) };
 }

@@ -3,11 +3,13 @@ import type { PlanRequest, Stack } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
 import { type Drift, findDrift } from "../../inventory/drift/drift";
 import type { LiveGrant } from "../../inventory/grants/left-over";
+import { Inventory } from "../../inventory/inventory";
 import type { Layer } from "../../model/layers";
 import { outsidePlan, rememberIdentities, revocationOf, unrecordedGrants } from "./access/revoke";
 import type { Deployment } from "./deployment";
 import { checkOwner } from "./recovery/adopt";
 import { confirmVanished } from "./recovery/helm";
+import { repairDrift } from "./repair";
 
 interface Proposal {
   /** Terraform's changes, and the repairs that it cannot make. */
@@ -21,15 +23,9 @@ interface Proposal {
 }
 
 /** What has left the stack is not compared, so that no repair brings it back. */
-export function driftOf(
-  { environment }: Deployment,
-  stack: Stack,
-  resources: readonly StateResource[],
-): Promise<Drift> {
-  return findDrift(
-    environment,
-    resources.filter(({ address }) => stack.block(address)),
-  );
+export function driftOf({ arm }: Deployment, stack: Stack, resources: readonly StateResource[]): Promise<Drift> {
+  const declared = resources.filter(({ address }) => stack.block(address));
+  return findDrift(arm, declared, Inventory.of(stack));
 }
 
 /** Plans a layer, together with the drift that Terraform cannot see. */
@@ -51,7 +47,7 @@ export function propose(deployment: Deployment, layer: Layer, stack: Stack, requ
     const { drifted = [], replace = [], unchecked = [] } = drift ?? {};
     // One cause, such as a refusal, is usually behind them all.
     const others = unchecked.length > 1 ? ` (and ${unchecked.length - 1} more, which \`drydock status\` lists)` : "";
-    if (unchecked[0]) deployment.say(layer, `! not checked for drift: ${unchecked[0]}${others}`);
+    if (unchecked[0]) deployment.say(layer, `! not checked for drift: ${unchecked[0].message}${others}`);
     const remade = (address: string): boolean | undefined =>
       withoutDrift?.changes.some((change) => change.address === address && /^(create|replace)$/.test(change.action));
     const { changes, vanished } = await (replace.every(remade) ? first : plan(replace));
@@ -66,7 +62,7 @@ export function propose(deployment: Deployment, layer: Layer, stack: Stack, requ
     const leftOver = await outsidePlan(stack, unrecorded);
     details.changes = [...withDrift(changes, drifted), ...leftOver.map(revocationOf)];
     const upgrading = changes.filter(({ action }) => action === "update").map(({ address }) => address);
-    const repair = drift && drifted.length > 0 ? () => drift.repair(upgrading) : undefined;
+    const repair = drift && drifted.length > 0 ? () => repairDrift(drift, upgrading) : undefined;
     return { changes: details.changes, worthApplying: changes.length + vanished.length > 0, repair, leftOver };
   });
 }

@@ -4,7 +4,7 @@ import type { Change } from "../../clients/terraform/events";
 import { formatDuration } from "../../duration";
 import { ExitCode } from "../../errors";
 import type { LiveGrant } from "../../inventory/grants/left-over";
-import type { Grant } from "../../inventory/grants/planned";
+import type { PlannedGrant } from "../../inventory/grants/planned";
 import type { Layer } from "../../model/layers";
 import { homeDirectory } from "../../workspace";
 
@@ -30,7 +30,7 @@ export interface StepReport extends Timed, StepDetails {
 
 export interface Unfinished {
   /** What infra-access has yet to be given by someone with the rights. */
-  handOver?: readonly Grant[];
+  handOver?: readonly PlannedGrant[];
   /** What infra-access granted and should no longer, for someone with the rights to delete. */
   leftOverGrants?: readonly LiveGrant[];
   /** After `down`: what still exists, and may still cost money. */
@@ -42,6 +42,12 @@ export interface EnvironmentReport extends Timed, Unfinished {
   readonly exitCode: ExitCode;
   readonly error?: string;
   readonly steps: readonly StepReport[];
+}
+
+export interface EnvironmentResult {
+  readonly report: EnvironmentReport;
+  /** Of its error. */
+  readonly summary?: string;
 }
 
 export interface RunReport {
@@ -59,14 +65,14 @@ export function overallExitCode(codes: readonly ExitCode[]): ExitCode {
   return codes.includes(ExitCode.done) ? ExitCode.someFailed : ExitCode.failed;
 }
 
-export function summaryTable(environments: readonly EnvironmentReport[]): string {
-  const width = Math.max("environment".length, ...environments.map(({ environment }) => environment.length));
+export function summaryTable(environments: readonly EnvironmentResult[]): string {
+  const width = Math.max("environment".length, ...environments.map(({ report }) => report.environment.length));
   const row = (name: string, outcome: string, time: string, cause: string): string =>
     `${name.padEnd(width)}  ${outcome.padEnd(11)}  ${time.padEnd(8)}  ${cause}`.trimEnd();
   return [
     row("environment", "outcome", "time", "cause"),
-    ...environments.map(({ environment, outcome, seconds, error = "" }) =>
-      row(environment, outcome, formatDuration(seconds), error.split("\n")[0] ?? ""),
+    ...environments.map(({ report: { environment, outcome, seconds }, summary = "" }) =>
+      row(environment, outcome, formatDuration(seconds), summary),
     ),
   ].join("\n");
 }

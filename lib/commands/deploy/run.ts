@@ -3,49 +3,55 @@ import pLimit from "p-limit";
 import { Interrupted } from "../../clients/terraform/process";
 import { loadEnvironments, warningsOf } from "../../config/load";
 import { formatDuration } from "../../duration";
-import { ExitCode, reportError } from "../../errors";
+import { DrydockError, ExitCode } from "../../errors";
+import { makePrivateFolder } from "../../private-files";
 import { AS_DEPLOYED_VARIABLE } from "../../workspace";
 import { workingFolder } from "../workdir/folder";
 import { Journal } from "../workdir/journal";
-import { Deployment, outcomeOf, type RunOptions } from "./deployment";
+import { Deployment, outcomeOf, type RunContext, type RunOptions } from "./deployment";
 import { down } from "./down";
 import { plan, type PlanRow } from "./plan";
-import { Progress } from "./progress";
 import { refuseLocalStateInCi, refuseRun, type Verb } from "./refusals";
-import { type EnvironmentReport, overallExitCode, saveReport, summaryTable } from "./report";
-import { interruptibly, open, exportFlags } from "./start";
+import { type EnvironmentResult, overallExitCode, saveReport, summaryTable } from "./report";
+import { exportFlags, interruptibly, open } from "./start";
 import { up } from "./up";
 
 /** The whole of `plan`, `up` or `down`: every environment, the report, and the exit code. */
-export async function run(verb: Verb, names: readonly string[], flags: RunOptions): Promise<ExitCode> {
+export async function run(
+  verb: Verb,
+  names: readonly string[],
+  flags: RunOptions,
+  context: RunContext,
+): Promise<ExitCode> {
   const options = { ...flags, deleteData: [...new Set(flags.deleteData)] };
-  const { projectDirectory, json } = options;
+  const { projectDirectory, cloud, reporter } = context;
   if (verb === "down") process.env[AS_DEPLOYED_VARIABLE] = "1";
   const environments = loadEnvironments(names, projectDirectory);
-  refuseRun(verb, environments, options);
-  if (verb !== "down") for (const warning of warningsOf(names, projectDirectory)) console.error(warning);
+  refuseRun(verb, environments, options, cloud);
+  if (verb !== "down") for (const warning of warningsOf(names, projectDirectory)) reporter.say(warning);
   exportFlags(options);
 
   const started = new Date();
-  const progress = new Progress();
+
   const plans = new Map(environments.map(({ name }) => [name, [] as { row: PlanRow; text: string }[]]));
   const work = async (deployment: Deployment): Promise<void> => {
     if (verb !== "plan") return change(deployment, { up, down }[verb]);
     await plan(deployment, await open(deployment), (row, text) => plans.get(row.environment)?.push({ row, text }));
   };
   const limit = pLimit(options.parallel);
-  const reports = await interruptibly(progress, (signal) =>
-    Promise.all(environments.map((each) => limit(reportOn, new Deployment(each, options, progress, signal), work))),
+  const results = await interruptibly(reporter, (signal) =>
+    Promise.all(environments.map((each) => limit(reportOn, new Deployment(each, options, context, signal), work))),
   );
 
+  const reports = results.map(({ report }) => report);
   const exitCode = overallExitCode(reports.map((report) => report.exitCode));
   const report = { command: verb, ...timeSince(started), exitCode, environments: reports };
   const planned = [...plans.values()].flat();
-  if (json) console.log(JSON.stringify(verb === "plan" ? planned.map(({ row }) => row) : report, null, 2));
-  else for (const { text } of planned) console.log(text);
-  if (reports.length > 1) console.error(summaryTable(reports));
+  if (options.json) reporter.output(JSON.stringify(verb === "plan" ? planned.map(({ row }) => row) : report, null, 2));
+  else for (const { text } of planned) reporter.output(text);
+  if (reports.length > 1) reporter.say(summaryTable(results));
   const file = relative(projectDirectory, saveReport(projectDirectory, report));
-  console.error(`${verb} took ${formatDuration(report.seconds)}; its report is ${file}`);
+  reporter.say(`${verb} took ${formatDuration(report.seconds)}; its report is ${file}`);
   return exitCode;
 }
 
@@ -54,8 +60,10 @@ function timeSince(start: Date): { startedAt: string; seconds: number } {
 }
 
 async function change(deployment: Deployment, work: typeof up): Promise<void> {
-  const { environment, options, signal } = deployment;
-  const journal = (deployment.journal = new Journal(workingFolder(options.projectDirectory, environment.name)));
+  const { environment, context, signal } = deployment;
+  const folder = workingFolder(context.projectDirectory, environment.name);
+  makePrivateFolder(folder, context.reporter);
+  const journal = (deployment.journal = new Journal(folder));
   try {
     const onWait = (): void => deployment.say(undefined, "waiting for the Terraform of a killed run to save its state");
     await journal.claim(environment.name, onWait, signal);
@@ -71,16 +79,18 @@ async function change(deployment: Deployment, work: typeof up): Promise<void> {
 async function reportOn(
   deployment: Deployment,
   work: (deployment: Deployment) => Promise<void>,
-): Promise<EnvironmentReport> {
+): Promise<EnvironmentResult> {
   const { environment, progress, signal, steps, unfinished } = deployment;
   const started = new Date();
+  let summary: string | undefined;
   const result = await work(deployment).then(
     () => ({ outcome: "done" as const, exitCode: ExitCode.done }),
     (cause: unknown) => {
       const error = signal.aborted ? new Interrupted() : cause;
-      const exitCode = progress.aside(() => reportError(error));
+      const exitCode = progress.fail(error);
+      if (error instanceof Error) summary = DrydockError.from(error).summary;
       return { outcome: outcomeOf(error), exitCode, error: error instanceof Error ? error.message : String(error) };
     },
   );
-  return { environment: environment.name, ...timeSince(started), ...result, ...unfinished, steps };
+  return { summary, report: { environment: environment.name, ...timeSince(started), ...result, ...unfinished, steps } };
 }

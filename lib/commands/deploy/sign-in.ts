@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execaSync } from "execa";
 import { promptsAPerson } from "../../clients/kube/kubelogin";
 import type { Stack } from "../../clients/terraform/stack";
 import { DrydockError } from "../../errors";
@@ -9,14 +9,10 @@ import type { Deployment } from "./deployment";
 export function signInInteractively({ progress }: Deployment, software: Stack): void {
   const exec = execOf(software);
   if (!exec?.args.some(promptsAPerson)) return;
-  const { status, error } = progress.aside(() =>
-    spawnSync(exec.command, [...exec.args, "--timeout", "5m"], {
-      env: { ...process.env, ...exec.env },
-      stdio: ["ignore", "ignore", "inherit"],
-    }),
-  );
-  if (status === 0) return;
-  throw new DrydockError(`${exec.command} did not sign in to the cluster${error ? `: ${error.message}` : ""}`, [
-    "next: check that it is installed and answer its prompt, or choose another mode with --login",
-  ]);
+  const options = { env: exec.env, stdio: ["ignore", "ignore", "inherit"], reject: false } as const;
+  const { failed, code } = progress.aside(() => execaSync(exec.command, [...exec.args, "--timeout", "5m"], options));
+  if (!failed) return;
+  throw new DrydockError(`${exec.command} did not sign in to the cluster${code ? `: ${code}` : ""}`, {
+    next: "check that it is installed and answer its prompt, or choose another mode with --login",
+  });
 }

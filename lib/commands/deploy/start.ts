@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { NO_CONTROL_PLANE } from "../../model/marks";
+import type { Progress } from "../../reporter";
 import { ALLOW_DROP_VARIABLE, SKIP_LAST_BACKUP_VARIABLE } from "../../runtime/contract";
 import { openStacks, type Stacks } from "../workdir/folder";
 import { missingControlPlane } from "./cluster";
 import type { Deployment, RunOptions } from "./deployment";
-import type { Progress } from "./progress";
 import { signInInteractively } from "./sign-in";
 
 // How every command that reaches an environment starts.
@@ -36,15 +36,14 @@ export async function interruptibly<Result>(
     return await work(stop.signal);
   } finally {
     for (const name of STOP_SIGNALS) process.off(name, onSignal);
-    progress.close();
   }
 }
 
 export async function open(deployment: Deployment): Promise<Stacks> {
-  const { environment, options, signal, journal } = deployment;
+  const { environment, context, signal, journal } = deployment;
   const supervision = { signal, watch: journal?.watch.bind(journal) };
   const [stacks, code] = await Promise.all([
-    deployment.step(undefined, "synth", () => openStacks(options.projectDirectory, environment, supervision)),
+    deployment.step(undefined, "synth", () => openStacks(context, environment, supervision)),
     missingControlPlane(deployment),
   ]);
   if (code) {

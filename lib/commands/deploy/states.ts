@@ -1,26 +1,12 @@
 import { TerraformError } from "../../clients/terraform/failure";
 import type { Stack } from "../../clients/terraform/stack";
 import type { State } from "../../clients/terraform/state";
-import type { Existing, Recorded } from "../../inventory/existing/existing";
+import { type Existing, recordedIn } from "../../inventory/existing/existing";
 import { type Layer, LAYERS } from "../../model/layers";
 import type { Stacks } from "../workdir/folder";
 import { lackingRights } from "./access/hand-over";
 import type { Deployment } from "./deployment";
 import { currentState } from "./migrate";
-
-/** infra makes the group, and the layers above it look up the cluster in it. */
-const ANCHORS = ["azurerm_resource_group.group", "azurerm_kubernetes_cluster.cluster"];
-
-export function recordedIn({ resources, lookups }: State): Recorded {
-  const anchor = resources.length > 0 && [...resources, ...lookups].find(({ address }) => ANCHORS.includes(address));
-  if (!anchor) return { resources };
-  const { id, oidc_issuer_url: issuer } = anchor.attributes;
-  return {
-    resources,
-    group: String(id).split("/providers/")[0],
-    issuer: typeof issuer === "string" ? issuer : undefined,
-  };
-}
 
 async function readRemote(deployment: Deployment, layer: Layer, stack: Stack): Promise<State | undefined> {
   const { layer: only } = deployment.options;
@@ -29,7 +15,7 @@ async function readRemote(deployment: Deployment, layer: Layer, stack: Stack): P
     return await currentState(deployment, layer, stack);
   } catch (error) {
     // Those who deploy infra-access need not be able to read the software layer's state.
-    const refused = error instanceof TerraformError && /Authorization(PermissionMismatch|Failure)/.test(error.message);
+    const refused = error instanceof TerraformError && error.problems.some(({ stateClosed }) => stateClosed);
     if (!refused || only !== "infra-access" || layer === only) throw error;
     deployment.say(layer, "! cannot tell whether it remains, as the caller may not read its state");
     return undefined;

@@ -1,13 +1,13 @@
 import type { Stack } from "../../clients/terraform/stack";
 import { UserError } from "../../errors";
-import { noteBackups } from "../../inventory/data/catalogue";
 import type { Existing } from "../../inventory/existing/existing";
+import { wantedDatabases } from "../../inventory/stack-json";
 import type { Stacks } from "../workdir/folder";
 import { upAccess } from "./access/layer";
 import { backUpSources } from "./backup";
 import { converge } from "./converge";
 import { beforeUp, droppedDatabases, droppedSources } from "./data/before-up";
-import { wantedDatabases } from "./data/databases";
+import { noteBackups } from "./data/catalogue";
 import { prepareDeletion } from "./data/deletion";
 import type { Deployment } from "./deployment";
 import { look, lookAgain } from "./look";
@@ -59,9 +59,9 @@ async function guardData(
   const deletes = names.length > 0 && layers.includes("software");
   const idle = deletes ? undefined : names.find((name) => !known.includes(name));
   if (idle) {
-    throw new UserError(`--delete-data ${idle} means nothing to ${deployment.label(layer)}`, [
-      "next: leave out --layer, or use --layer software",
-    ]);
+    throw new UserError(`--delete-data ${idle} means nothing to ${deployment.label(layer)}`, {
+      next: "leave out --layer, or use --layer software",
+    });
   }
   const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: names, layers });
   if (refusal) throw refusal;

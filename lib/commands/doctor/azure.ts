@@ -1,23 +1,23 @@
-import { ArmClient, ArmError, type Caller } from "../../clients/azure/arm";
+import { ArmClient, ArmError, type Caller, RESOURCES_API, STORAGE_API } from "../../clients/azure/arm";
+import type { Cloud } from "../../clients/azure/cloud";
+import type { Environment } from "../../model/environment";
+import { subscriptionScope } from "../../model/ids";
+import type { Layer } from "../../model/layers";
 import {
   grantCommand,
-  missingRights,
   type RemoteState,
   RESOURCE_PROVIDERS,
   type Right,
   rightsOf,
   stateRightOf,
-} from "../../clients/azure/rights";
-import type { Environment } from "../../model/environment";
-import type { Layer } from "../../model/layers";
+} from "../../model/rights";
 import { remoteStateOf } from "../../workspace";
-import { RESOURCES_API, STORAGE_API } from "../state-storage";
 import { check, type Check, fail, ok, type Result, warn } from "./check";
 import { checkRegion } from "./region";
 
 /** Reads only. Each step needs the one before it to have passed; the last ones are independent. */
-export async function checkAzure(environment: Environment, layers: readonly Layer[]): Promise<Check[]> {
-  const arm = new ArmClient(environment);
+export async function checkAzure(environment: Environment, layers: readonly Layer[], cloud: Cloud): Promise<Check[]> {
+  const arm = new ArmClient(environment, cloud);
   const signIn = await check("sign-in", async () => signedIn(await arm.caller()));
   if (signIn.status === "fail") return [signIn, notChecked("subscription, providers and rights", "sign-in")];
   const subscription = await check("subscription", () => subscriptionOf(environment, arm));
@@ -46,11 +46,9 @@ function signedIn({ method, name, objectId }: Caller): Result {
 async function subscriptionOf({ subscriptionId, tenantId }: Environment, arm: ArmClient): Promise<Result> {
   type Subscription = { displayName?: string; state?: string; tenantId?: string };
   const fix = "check subscriptionId and tenantId against `az account list`, and that you hold a role there";
-  const found = await arm
-    .get<Subscription>(`/subscriptions/${subscriptionId}`, "2022-12-01")
-    .catch((error: unknown) => {
-      if (!(error instanceof ArmError) || error.status >= 429) throw error;
-    });
+  const found = await arm.get<Subscription>(subscriptionScope(subscriptionId), "2022-12-01").catch((error: unknown) => {
+    if (!(error instanceof ArmError) || error.status >= 429) throw error;
+  });
   if (!found) return fail(`${subscriptionId} is not visible to this caller in tenant ${tenantId}`, fix);
   const label = `${found.displayName} (${subscriptionId})`;
   if (found.tenantId && found.tenantId.toLowerCase() !== tenantId)
@@ -68,7 +66,7 @@ async function subscriptionOf({ subscriptionId, tenantId }: Environment, arm: Ar
 }
 
 async function providers({ subscriptionId }: Environment, arm: ArmClient): Promise<Result> {
-  const scope = `/subscriptions/${subscriptionId}`;
+  const scope = subscriptionScope(subscriptionId);
   const known = await arm.list<{ namespace: string; registrationState: string }>(`${scope}/providers`, RESOURCES_API);
   const registered = known
     .filter((one) => one.registrationState === "Registered")
@@ -83,7 +81,7 @@ async function providers({ subscriptionId }: Environment, arm: ArmClient): Promi
 }
 
 async function rights(environment: Environment, layer: Layer, arm: ArmClient): Promise<Result> {
-  const missing = await missingRights(arm, rightsOf(environment, layer));
+  const missing = await arm.missing(rightsOf(environment, layer));
   if (missing.length === 0) return ok("all held");
   const { objectId } = await arm.caller();
   if (layer !== "software")
@@ -109,7 +107,7 @@ async function storage(environment: Environment, state: RemoteState, layer: Laye
       `run \`drydock state create ${environment.name}\``,
     );
   }
-  const missing = await missingRights(arm, [right]);
+  const missing = await arm.missing([right]);
   return missing.length === 0 ? ok(`in ${state.storageAccount}`) : lacking(missing, (await arm.caller()).objectId);
 }
 

@@ -27,10 +27,6 @@ export async function check(name: string, examine: () => Result | Promise<Result
   }
 }
 
-/** An error's own `next:` lines are the fix, if it has any. */
-export function failureOf(error: DrydockError, otherwise: string): Result {
-  const lines = error.message.split("\n  ");
-  const fix = lines.filter((line) => line.startsWith("next: ")).map((line) => line.slice("next: ".length));
-  const found = lines.filter((line) => !line.startsWith("next: ")).join("\n");
-  return fail(found, ...(fix.length > 0 ? fix : [otherwise]));
+export function failureOf({ summary, details, next }: DrydockError, otherwise: string): Result {
+  return fail([summary, ...details].join("\n"), ...(next.length > 0 ? next : [otherwise]));
 }

@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
-import { refusePlaceholders, targetsAzure } from "../../clients/azure/cloud";
 import { environmentNames, loadEnvironment, loadEnvironments } from "../../config/load";
-import { ExitCode } from "../../errors";
+import { ExitCode, linesOf } from "../../errors";
 import type { Environment } from "../../model/environment";
 import { type Layer, LAYERS } from "../../model/layers";
+import type { CommandContext } from "../context";
+import { refusePlaceholders } from "../placeholders";
 import { checkAzure, notChecked } from "./azure";
 import { check, type Check, ok } from "./check";
 import { checkTools } from "./tools";
 
 export interface DoctorOptions {
-  readonly projectDirectory: string;
   readonly layer?: Layer;
   readonly json?: boolean;
 }
@@ -20,7 +20,8 @@ const AT_ONCE = 4;
 /** Runs every check that can run, and prints them all. */
 export async function doctor(
   names: readonly string[],
-  { projectDirectory, layer, json }: DoctorOptions,
+  { layer, json }: DoctorOptions,
+  { projectDirectory, cloud, reporter }: CommandContext,
 ): Promise<ExitCode> {
   const known = environmentNames(projectDirectory);
   const unknown = names.filter((name) => !known.includes(name));
@@ -34,11 +35,13 @@ export async function doctor(
     let environment: Environment | undefined;
     const file = await check("file", () => {
       environments.push((environment = loadEnvironment(name, projectDirectory)));
-      refusePlaceholders(environment);
+      refusePlaceholders(environment, cloud);
       return ok("valid");
     });
     const rest =
-      environment && file.status === "ok" ? await checkAzure(environment, layers) : [notChecked("Azure", "file")];
+      environment && file.status === "ok"
+        ? await checkAzure(environment, layers, cloud)
+        : [notChecked("Azure", "file")];
     return [file, ...rest].map((one) => ({ environment: name, ...one }));
   };
   const examined = await Promise.all(
@@ -47,16 +50,17 @@ export async function doctor(
   const none =
     known.length > 0 ? [] : [await check("environments", () => ok(`${loadEnvironments([], projectDirectory).length}`))];
 
-  // A cloud on this machine has no Azure CLI session behind it.
-  const modes = environments.map(({ login }) => (targetsAzure() ? process.env.AAD_LOGIN_METHOD || login : "spn"));
+  const modes = environments.map(({ login }) => (cloud.ambientSignIn ? process.env.AAD_LOGIN_METHOD || login : "spn"));
   const checks = [...(await checkTools(layers.includes("software") ? modes : [])), ...none, ...examined.flat()];
   const failed = checks.filter(({ status }) => status === "fail").length;
-  console.log(json ? JSON.stringify({ healthy: failed === 0, checks }, null, 2) : checks.map(linesOf).join("\n"));
-  console.error(failed > 0 ? `${failed} of ${checks.length} checks failed` : `none of ${checks.length} checks failed`);
+  reporter.output(
+    json ? JSON.stringify({ healthy: failed === 0, checks }, null, 2) : checks.map(formatCheck).join("\n"),
+  );
+  reporter.say(failed > 0 ? `${failed} of ${checks.length} checks failed` : `none of ${checks.length} checks failed`);
   return failed > 0 ? ExitCode.failed : ExitCode.done;
 }
 
-function linesOf({ status, environment, name, found, fix = [] }: Check): string {
+function formatCheck({ status, environment, name, found, fix }: Check): string {
   const head = `${MARKS[status]} ${environment ? `${environment}: ` : ""}${name}: ${found}`;
-  return [...head.split("\n"), ...fix.map((step) => `next: ${step}`)].join("\n    ");
+  return linesOf({ details: head.split("\n"), next: fix }).join("\n    ");
 }

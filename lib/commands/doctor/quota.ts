@@ -1,8 +1,9 @@
 import type { VmSize } from "../../clients/azure/region";
-import { fewestNodes } from "../../config/nodes";
 import { systemPoolOf } from "../../model/automatic";
+import { DEFAULTS } from "../../model/defaults";
 import type { Environment } from "../../model/environment";
 import type { Layer } from "../../model/layers";
+import { fewestNodes, modelOf } from "../../model/model";
 import { fail, ok, type Result, warn } from "./check";
 
 /** AKS makes a node of about this size for its add-ons and our operators. */
@@ -24,8 +25,10 @@ interface Pool {
 }
 
 function poolsInUse(environment: Environment, offered: readonly VmSize[]): Pool[] {
-  return Object.entries(environment.pools).flatMap(([name, { families = ["D"], vcpus = [4, 8], spot = false }]) => {
-    const nodes = fewestNodes(environment, name);
+  const model = modelOf(environment);
+  return Object.entries(environment.pools).flatMap(([name, pool]) => {
+    const { families, vcpus, spot = false } = { ...DEFAULTS.pool, ...pool };
+    const nodes = fewestNodes(model, name);
     const sizes = offered
       .filter((size) => families.some((family) => size.name.startsWith(`Standard_${family}`)))
       .filter((size) => size.premiumStorage && !size.arm)

@@ -1,9 +1,9 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
-import { engines } from "../../../package.json";
-import { findOnPath } from "../../clients/toolchain/path";
+import { execa } from "execa";
+import { parse } from "node:path";
+import { engines } from "#package.json";
+import { findInstaller, findOnPath } from "../../clients/toolchain/path";
 import { PINS } from "../../clients/toolchain/pins";
-import { check, fail, ok, type Check, type Result } from "./check";
+import { check, type Check, fail, ok, type Result } from "./check";
 
 /** The first with terraform_data, on which every wait is built. */
 const OLDEST_TERRAFORM = "1.4.0";
@@ -20,8 +20,8 @@ export function checkTools(logins: readonly string[]): Promise<Check[]> {
 }
 
 function node(): Result {
-  const oldest = engines.node.replace(">=", "");
   const { node: version } = process.versions;
+  const oldest = /[\d.]+/.exec(engines.node)?.[0] ?? "";
   return older(version, oldest) ? fail(version, `install Node.js ${oldest} or later`) : ok(version);
 }
 
@@ -29,10 +29,11 @@ async function terraform(): Promise<Result> {
   const command = process.env.TERRAFORM_BINARY_NAME || findOnPath("terraform");
   const install = `install Terraform ${OLDEST_TERRAFORM} or later, or name it or OpenTofu in TERRAFORM_BINARY_NAME`;
   if (!command) {
-    const installer =
-      ["micromamba", "mamba", "conda"].find(findOnPath) ?? process.env.MAMBA_EXE ?? process.env.CONDA_EXE;
+    const installer = findInstaller();
     return installer
-      ? ok(`not on PATH, so drydock uses ${PINS.terraform.terraform}, which ${installer} installs on first use`)
+      ? ok(
+          `not on PATH, so drydock uses ${PINS.terraform.terraform}, which ${parse(installer).name} installs on first use`,
+        )
       : fail("not on PATH", install);
   }
   const version = versionIn(await outputOf(command, "version"));
@@ -48,7 +49,7 @@ async function kubelogin(): Promise<Result> {
 }
 
 async function signInTool(command: string, product: string): Promise<Result> {
-  const version = versionIn(await outputOf(command, "version", process.platform === "win32"));
+  const version = versionIn(await outputOf(command, "version"));
   return version
     ? ok(version)
     : fail(
@@ -57,11 +58,10 @@ async function signInTool(command: string, product: string): Promise<Result> {
       );
 }
 
-/** @param shell On Windows the Azure CLI is a batch file. */
-async function outputOf(command: string, argument: string, shell = false): Promise<string> {
-  const env = { ...process.env, CHECKPOINT_DISABLE: "1" };
-  const run = promisify(execFile)(command, [argument], { env, shell, timeout: 30_000, killSignal: "SIGKILL" });
-  return run.then(({ stdout }) => stdout).catch(() => "");
+async function outputOf(command: string, argument: string): Promise<string> {
+  const options = { env: { CHECKPOINT_DISABLE: "1" }, timeout: 30_000, killSignal: "SIGKILL", reject: false } as const;
+  const { failed, stdout } = await execa(command, [argument], options);
+  return failed ? "" : stdout;
 }
 
 function versionIn(output: string): string | undefined {

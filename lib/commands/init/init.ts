@@ -3,8 +3,9 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } fr
 import { createRequire } from "node:module";
 import { dirname, join, relative, sep } from "node:path";
 import { environmentNames, loadEnvironment } from "../../config/load";
-import { projectName } from "../../config/schema/values";
+import { problemWith, projectName } from "../../config/schema/values";
 import { UserError } from "../../errors";
+import type { CommandContext } from "../context";
 import { cdktfJson, environmentFile, IGNORED, MAIN } from "./templates";
 
 /** Where the schema is for an editor, if this package is installed in the project. */
@@ -36,14 +37,14 @@ function ignoreGenerated(projectDirectory: string): boolean {
 }
 
 /** Writes a new environment file, and whatever else cdktf needs and lacks. It overwrites nothing. */
-export function init(name: string, projectDirectory: string): string[] {
-  const [problem, fix] = projectName.safeParse(name).error?.issues[0]?.message.split("\n") ?? [];
-  if (problem) throw new UserError(`the environment "${name}" ${problem}`, [`next: ${fix}`]);
+export function init(name: string, { projectDirectory, reporter }: CommandContext): string[] {
+  const [problem, fix] = problemWith(projectName, name);
+  if (problem) throw new UserError(`the environment "${name}" ${problem}`, { next: fix });
   const siblings = environmentNames(projectDirectory);
   if (siblings.includes(name)) {
-    throw new UserError(`environment ${name} already exists, and is left as it is`, [
-      "next: edit it, or pick another name",
-    ]);
+    throw new UserError(`environment ${name} already exists, and is left as it is`, {
+      next: "edit it, or pick another name",
+    });
   }
   const file = `environments/${name}.yaml`;
   const schema = installedSchema(projectDirectory);
@@ -52,7 +53,7 @@ export function init(name: string, projectDirectory: string): string[] {
   const files = { [file]: text };
   if (!existsSync(join(projectDirectory, "cdktf.json"))) {
     if (schema) Object.assign(files, { "cdktf.json": cdktfJson(randomUUID()), "main.cjs": MAIN });
-    else console.error("! aks-drydock is not installed in this folder, so there is no cdktf.json; drydock needs none");
+    else reporter.say("! aks-drydock is not installed in this folder, so there is no cdktf.json; drydock needs none");
   }
   const written = Object.entries(files).filter(([path]) => !existsSync(join(projectDirectory, path)));
   for (const [path, content] of written) {

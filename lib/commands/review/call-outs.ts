@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Block, blocksOf, isPrivileged, type StackJson } from "../../inventory/stack-json";
+import type { Entry } from "../../inventory/entry";
+import type { Inventory } from "../../inventory/inventory";
+import { type Block, isPrivileged, safeguardsIn } from "../../inventory/stack-json";
 import type { StackChange } from "./changes";
 import { code } from "./markdown";
 import { watchedChanges } from "./watched";
@@ -7,12 +9,13 @@ import { watchedChanges } from "./watched";
 export interface ResourceChange {
   readonly address: string;
   readonly action: "added" | "changed" | "removed";
-  readonly before?: Block;
-  readonly after?: Block;
+  readonly before?: Block & Entry;
+  readonly after?: Block & Entry;
 }
 
-export function resourceChanges({ before = {}, after = {} }: StackChange): ResourceChange[] {
-  const byAddress = (stack: StackJson): Map<string, Block> => new Map(blocksOf(stack).map((b) => [b.address, b]));
+export function resourceChanges({ before, after }: StackChange): ResourceChange[] {
+  const byAddress = (stack?: Inventory): Map<string, Block & Entry> =>
+    new Map(stack?.blocks.map((b) => [b.address, b]));
   const [old, now] = [byAddress(before), byAddress(after)];
   return [...new Set([...old.keys(), ...now.keys()])]
     .sort()
@@ -32,7 +35,7 @@ function describePrivilege({ address, body }: Block): string {
     const rules = code(`${body.policy_definition_reference_ids ?? "every rule"}`);
     return `exemption of the whole cluster from ${rules}, until ${code(`${body.expires_on ?? "it is removed"}`)}`;
   }
-  const excluded = /"excludedNamespaces":(\[.*?\])/.exec(`${body.template_content}`)?.[1];
+  const excluded = JSON.stringify(safeguardsIn(body)?.properties?.excludedNamespaces);
   return excluded ? `namespaces outside Safeguards and Pod Security: ${code(excluded)}` : code(address);
 }
 
@@ -42,8 +45,8 @@ function privilege({ action, before, after }: ResourceChange): string[] {
   return [`**Privilege** ${action}: ${was && is && was !== is ? `${is} (was: ${was})` : is || was}`];
 }
 
-function immutable({ address, before, after }: ResourceChange): string[] {
-  if (!address.endsWith("_immutable") || !before || !after) return [];
+function immutable({ before, after }: ResourceChange): string[] {
+  if (!before || after?.role !== "immutable") return [];
   const [was, is] = [before.body.input, after.body.input] as Record<string, string>[];
   return Object.entries(was ?? {})
     .filter(([setting, value]) => is?.[setting] !== value)

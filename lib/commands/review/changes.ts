@@ -1,37 +1,37 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { environmentNames } from "../../config/load";
 import { UserError } from "../../errors";
-import type { StackJson } from "../../inventory/stack-json";
+import { Inventory } from "../../inventory/inventory";
 import { LAYERS, stackName } from "../../model/layers";
 import { AS_DEPLOYED_VARIABLE } from "../../workspace";
-import { readCdktfConfig, runOwnApp, stackFile, synthesize } from "../synth";
+import type { CommandContext } from "../context";
+import { inScratchFolder, readCdktfConfig, runOwnApp, stackFolder, synthesize, type SynthRequest } from "../synth";
 import { checkOut } from "./checkout";
 
 /** A stack that differs. It has no `before` when it is new, and no `after` when its environment is gone. */
 export interface StackChange {
   readonly stack: string;
-  readonly before?: StackJson;
-  readonly after?: StackJson;
+  readonly before?: Inventory;
+  readonly after?: Inventory;
   /** Its environment is at the base too, but does not synthesize there. */
   readonly wasBroken?: boolean;
 }
 
-function readStack(outDirectory: string, stack: string): StackJson | undefined {
-  const file = stackFile(outDirectory, stack);
-  if (!existsSync(file)) return undefined;
+function readStack(outDirectory: string, stack: string): Inventory | undefined {
+  const folder = stackFolder(outDirectory, stack);
+  if (!existsSync(join(folder, "cdk.tf.json"))) return undefined;
   // Neither CDKTF's notes nor the way to a local state file changes what is deployed.
-  return JSON.parse(readFileSync(file, "utf8"), (key, value) => {
+  return Inventory.read(folder, (key, value) => {
     if (key === "//") return undefined;
     return key === "backend" && value?.local ? { local: {} } : value;
   });
 }
 
 /** The old commit is read by its own code, which may accept what ours would not. */
-async function synthesizeOld(projectDirectory: string, environments: string[], outDirectory: string): Promise<void> {
-  const request = { projectDirectory, environments, outDirectory };
+async function synthesizeOld(request: SynthRequest): Promise<void> {
+  const { projectDirectory, environments, outDirectory, reporter } = request;
   const itsOwnDrydock = existsSync(join(projectDirectory, "node_modules", "aks-drydock"))
     ? { app: `drydock synth --out "${outDirectory}" ${environments.join(" ")}` }
     : undefined;
@@ -42,25 +42,25 @@ async function synthesizeOld(projectDirectory: string, environments: string[], o
     if (!(error instanceof UserError)) throw error;
     // The change under review may be the one that fixes a broken file.
     if (environments.length === 1)
-      console.error(`! ${environments[0]} does not synthesize at the base, so it counts as new`);
-    else for (const name of environments) await synthesizeOld(projectDirectory, [name], outDirectory);
+      reporter.say(`! ${environments[0]} does not synthesize at the base, so it counts as new`);
+    else for (const name of environments) await synthesizeOld({ ...request, environments: [name] });
   }
 }
 
 /** Synthesizes a commit and the working tree afresh, and returns what differs, in deploy order. */
-export async function changesSince(ref: string, projectDirectory: string): Promise<StackChange[]> {
-  const scratch = mkdtempSync(join(tmpdir(), "drydock-changed-"));
-  try {
+export function changesSince(ref: string, context: CommandContext): Promise<StackChange[]> {
+  return inScratchFolder(async (scratch) => {
     const [beforeOut, afterOut] = [join(scratch, "before"), join(scratch, "after")];
-    const old = checkOut(projectDirectory, ref, scratch);
-    const [oldNames, names] = [environmentNames(old), environmentNames(projectDirectory)];
+    const old = checkOut(context, ref, scratch);
+    const [oldNames, names] = [environmentNames(old), environmentNames(context.projectDirectory)];
     // With no environment on either side, this is the wrong folder, and the reader says so.
     if (names.length > 0 || oldNames.length === 0) {
-      await synthesize({ projectDirectory, environments: names, outDirectory: afterOut });
+      await synthesize({ ...context, environments: names, outDirectory: afterOut });
     }
     // Only now, so that the change itself is held to every rule.
     process.env[AS_DEPLOYED_VARIABLE] = "1";
-    if (oldNames.length > 0) await synthesizeOld(old, oldNames, beforeOut);
+    if (oldNames.length > 0)
+      await synthesizeOld({ ...context, projectDirectory: old, environments: oldNames, outDirectory: beforeOut });
     return [...new Set([...names, ...oldNames])]
       .sort()
       .flatMap((name) =>
@@ -69,9 +69,6 @@ export async function changesSince(ref: string, projectDirectory: string): Promi
           return { stack, before, after: readStack(afterOut, stack), wasBroken: !before && oldNames.includes(name) };
         }),
       )
-      .filter(({ before, after }) => !isDeepStrictEqual(before, after));
-  } finally {
-    delete process.env[AS_DEPLOYED_VARIABLE];
-    rmSync(scratch, { recursive: true, force: true });
-  }
+      .filter(({ before, after }) => !isDeepStrictEqual(before?.stack, after?.stack));
+  }).finally(() => delete process.env[AS_DEPLOYED_VARIABLE]);
 }

@@ -1,6 +1,8 @@
 import { structuredPatch } from "diff";
 import { stringify } from "yaml";
+import type { Entry } from "../../inventory/entry";
 import type { Block } from "../../inventory/stack-json";
+import { plural } from "../../text";
 import { callOuts, type ResourceChange, resourceChanges } from "./call-outs";
 import type { StackChange } from "./changes";
 import { code, fenced } from "./markdown";
@@ -32,18 +34,16 @@ function difference(before: unknown, after: unknown): string {
 }
 
 /** A wait or a revision marker repeats the resource beside it. The gate stands alone. */
-function saysSomething({ address }: ResourceChange): boolean {
-  return !/^terraform_data\..*_(preflight|healthy|revision|immutable)$/.test(address);
-}
+const REPEATING: readonly Entry["role"][] = ["preflight", "health", "revision", "immutable"];
 
 function details(change: StackChange, resources: readonly ResourceChange[]): string[] {
   const body = (block?: Block): unknown => block?.body;
   const settings = (stack?: object): unknown => stack && { ...stack, resource: undefined, data: undefined };
   const parts = [
     ...resources
-      .filter((resource) => resource.after && saysSomething(resource))
+      .filter(({ after }) => after && !REPEATING.includes(after.role))
       .map(({ address, before, after }) => [code(address), difference(body(before), body(after))]),
-    ["Providers, state and outputs", difference(settings(change.before), settings(change.after))],
+    ["Providers, state and outputs", difference(settings(change.before?.stack), settings(change.after?.stack))],
   ].filter(([, text]) => text);
   return parts.length > 0
     ? ["<details><summary>Differences</summary>", ...(parts.flat() as string[]), "</details>"]
@@ -64,7 +64,7 @@ function section(change: StackChange, withDetails: boolean): string[] {
 
 /** What a change does, in Markdown for its reviewers. It compares synthesized stacks, and is not a plan. */
 export function summarize(ref: string, changes: readonly StackChange[], withDetails = true): string {
-  const count = changes.length === 1 ? "1 stack differs" : `${changes.length || "No"} stacks differ`;
+  const count = `${changes.length || "No"} ${plural(changes.length, "stack differs", "stacks differ")}`;
   const warnings = changes.flatMap((change) => callOuts(change).map((text) => `- ${code(change.stack)}: ${text}`));
   const text = [
     `## ${count} from ${code(ref)}`,

@@ -1,6 +1,6 @@
 import type { KubeClient } from "../../clients/kube/client";
-import { pathOf } from "../../runtime/checks";
 import { archiveOf, type Database, type ObjectStore } from "../../runtime/cnpg";
+import { pathOf } from "../../runtime/collections";
 import { describeGap, gapsOf, judgeArchiving, judgeBaseBackup, windowOf } from "../../runtime/health/backup";
 import type { Live } from "../../runtime/health/objects";
 import { failed, healthy, type Verdict } from "../../runtime/health/verdict";

@@ -1,14 +1,17 @@
-import { KubeClient } from "../../clients/kube/client";
+import { type KubeClient, withKube } from "../../clients/kube/client";
+import { DrydockError } from "../../errors";
 import { findSpareDisks } from "../../inventory/data/spare-disks";
 import type { Deployed } from "../../inventory/deployed";
-import { survey, type Survey } from "../../inventory/drift/survey";
+import { recheck, survey, type Survey } from "../../inventory/drift/survey";
+import type { Entry } from "../../inventory/entry";
 import type { Environment } from "../../model/environment";
-import { collection, conditionCheck } from "../../runtime/checks";
+import type { Reporter } from "../../reporter";
 import { type Database, isStopped } from "../../runtime/cnpg";
+import { collection, listIfServed } from "../../runtime/collections";
 import { POOL_LABEL } from "../../runtime/contract";
-import { runGateForReport } from "../../runtime/gate/run";
+import { runGate } from "../../runtime/gate/run";
 import { failed, healthy } from "../../runtime/health/verdict";
-import { inspect } from "../../runtime/wait";
+import type { WaitOptions } from "../../runtime/wait";
 import { inspectBackups } from "./backups";
 import { driftItems, type Item, itemOf, type Section } from "./item";
 
@@ -21,14 +24,18 @@ const UNFINISHED = failed(
   "fix what `up` reported, and run it again",
 );
 
-async function gateItems({ target, waits }: Deployed): Promise<Item[]> {
+function sectionOf({ kind }: Entry): Section {
+  return kind === "app" || kind === "database" || kind === "pool" ? `${kind}s` : "platform";
+}
+
+async function gateItems(options: WaitOptions, { waits }: Deployed): Promise<Item[]> {
   const gates = waits.flatMap(({ task }) => (task.kind === "gate" ? [task] : []));
   if (gates.length === 0) return [itemOf("gate", "policy", NOT_DEPLOYED)];
   return Promise.all(
     gates.map(async (settings) => {
-      const { verdict, cause, message, details } = await runGateForReport(target, { ...settings, ...BRIEFLY });
+      const { verdict, cause, message, details = [], next } = await runGate(options, { ...settings, ...BRIEFLY });
       if (verdict === "pass") return itemOf("gate", "policy", healthy(details.join("; ")));
-      const item = itemOf("gate", "policy", new Error([message, ...details].join("\n")));
+      const item = itemOf("gate", "policy", new DrydockError(message, { details, next }));
       return NOT_ASKED.includes(cause) ? item : { ...item, state: "unhealthy" };
     }),
   );
@@ -37,17 +44,17 @@ async function gateItems({ target, waits }: Deployed): Promise<Item[]> {
 function healthItems(environment: Environment, { releases }: Deployed, { health }: Survey): Item[] {
   const items = health
     .filter(({ task }) => task.kind !== "condition" || task.object.kind !== "Certificate")
-    .map(({ address, task, verdict }) => {
-      if (task.kind === "service") return itemOf("platform", `route to ${task.host}`, verdict);
-      const [, kind, name = address] = /\.(?:(pool|database|app)-)?(.*?)(?:_healthy)?$/.exec(address) ?? [];
-      return itemOf(kind ? (`${kind}s` as Section) : "platform", name, verdict);
-    });
+    .map(({ entry, task, verdict }) =>
+      task.kind === "service"
+        ? itemOf("platform", `route to ${task.host}`, verdict)
+        : itemOf(sectionOf(entry), entry.name, verdict),
+    );
   const absent = (["pools", "databases", "apps"] as const).flatMap((section) =>
     Object.keys(environment[section])
       .filter((name) => !items.some((item) => item.section === section && item.name === name))
       .map((name) => {
         // Terraform drops the wait for health before it changes the release, and a failure leaves it out.
-        const installed = releases.some(({ address }) => address === `helm_release.${section.slice(0, -1)}-${name}`);
+        const installed = releases.some(({ entry }) => sectionOf(entry) === section && entry.name === name);
         return itemOf(section, name, installed ? UNFINISHED : NOT_DEPLOYED);
       }),
   );
@@ -56,8 +63,11 @@ function healthItems(environment: Environment, { releases }: Deployed, { health 
 
 /** Backups of the file's databases, and a note on each database that has left the file but not the cluster. */
 async function dataItems(client: KubeClient, { databases }: Environment): Promise<Item[]> {
-  const list = await client.get<{ items: Database[] }>(collection("Cluster", undefined, { labelSelector: POOL_LABEL }));
-  const items = (list?.items ?? []).map(async (database): Promise<Item> => {
+  const databasesSeen = await listIfServed<Database>(
+    client,
+    collection("Cluster", undefined, { labelSelector: POOL_LABEL }),
+  );
+  const items = databasesSeen.map(async (database): Promise<Item> => {
     const { name, namespace } = database.metadata;
     const entry = databases[name];
     if (!entry || entry.namespace !== namespace) {
@@ -77,40 +87,32 @@ async function diskItems(client: KubeClient): Promise<Item[]> {
   return disks.map(({ claim: name, detail, next }) => ({ section: "databases", name, state: "note", detail, next }));
 }
 
-function certificateItems(client: KubeClient, { releases }: Deployed): Promise<Item[]> {
+async function certificateItems(client: KubeClient, { releases }: Deployed): Promise<Item[]> {
   const certificates = releases.flatMap(({ objects = [] }) => objects).filter(({ kind }) => kind === "Certificate");
   const items = certificates.map(async (certificate) => {
     const { dnsNames = [certificate.metadata.name] } = certificate.spec as { dnsNames?: string[] };
-    const verdict = await conditionCheck(client, certificate, "Ready")
-      .then((check) => inspect(client, check))
-      .catch((error: Error) => error);
-    return itemOf("certificates", dnsNames.join(), verdict);
+    const task = { kind: "condition", object: certificate, condition: "Ready", timeoutSeconds: 0 } as const;
+    const verdict = await recheck(client, task).catch((error: Error) => error);
+    return verdict ? [itemOf("certificates", dnsNames.join(), verdict)] : [];
   });
-  return Promise.all(items);
+  return (await Promise.all(items)).flat();
 }
 
 /** All that is read from the cluster itself. */
-export async function clusterItems(environment: Environment, deployed: Deployed): Promise<Item[]> {
-  const client = new KubeClient(deployed.target);
-  try {
+export function clusterItems(environment: Environment, deployed: Deployed, reporter: Reporter): Promise<Item[]> {
+  const read = async (client: KubeClient): Promise<Item[]> => {
     const found = await survey(client, deployed);
     const others = await Promise.all([
-      gateItems(deployed),
+      gateItems({ client, reporter }, deployed),
       dataItems(client, environment).catch((error: Error) => [itemOf("backups", "all", error)]),
       diskItems(client),
       certificateItems(client, deployed),
     ]);
-    return [
-      ...healthItems(environment, deployed, found),
-      ...others.flat(),
-      ...driftItems("software", found.drifted, found.unchecked),
-    ];
-  } catch (error) {
-    return [
-      itemOf("platform", "cluster", error as Error),
-      ...driftItems("software", [], ["the cluster could not be read"]),
-    ];
-  } finally {
-    client.close();
-  }
+    const drift = driftItems("software", found.drifted, found.unchecked);
+    return [...healthItems(environment, deployed, found), ...others.flat(), ...drift];
+  };
+  return withKube(deployed.target, read).catch((error: Error) => [
+    itemOf("platform", "cluster", error),
+    ...driftItems("software", [], [new Error("the cluster could not be read")]),
+  ]);
 }

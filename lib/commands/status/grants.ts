@@ -1,7 +1,6 @@
-import { ArmClient } from "../../clients/azure/arm";
+import { type ArmClient, unlessRefused } from "../../clients/azure/arm";
 import { type DeclaredGrant, describeLiveGrant, undeclared } from "../../inventory/grants/left-over";
 import { liveGrants } from "../../inventory/grants/live";
-import { unlessRefused } from "../../inventory/grants/planned";
 import type { Environment } from "../../model/environment";
 import { clusterId } from "../../model/names";
 import { failed, healthy } from "../../runtime/health/verdict";
@@ -21,7 +20,7 @@ function note(name: string, detail: string): Item {
 export async function grantItems(
   environment: Environment,
   declared: Promise<readonly DeclaredGrant[]>,
-  arm = new ArmClient(environment),
+  arm: ArmClient,
 ): Promise<Item[]> {
   const [{ ours, others, unchecked }, cluster, wanted] = await Promise.all([
     liveGrants(arm, environment),

@@ -1,3 +1,4 @@
+import { DrydockError } from "../../errors";
 import { failed, type Verdict } from "../../runtime/health/verdict";
 
 /** In the order in which they are shown. */
@@ -26,13 +27,9 @@ export interface Item {
 
 export function itemOf(section: Section, name: string, verdict: Verdict | Error): Item {
   if (verdict instanceof Error) {
-    const lines = verdict.message.split("\n").map((line) => line.trim());
-    const next = lines.find((line) => line.startsWith("next: "));
-    const detail = lines
-      .filter((line) => !line.startsWith("next: "))
-      .slice(0, 3)
-      .join(": ");
-    return { section, name, state: "unknown", detail, next: next?.slice("next: ".length) };
+    const { summary, details, next } = DrydockError.from(verdict);
+    const lines = [summary, ...details].flatMap((text) => text.split("\n")).map((line) => line.trim());
+    return { section, name, state: "unknown", detail: lines.slice(0, 3).join(": "), next: next[0] };
   }
   const { state, reason: detail, next } = verdict;
   return state === "healthy" ? { section, name, state, detail } : { section, name, state: "unhealthy", detail, next };
@@ -41,11 +38,11 @@ export function itemOf(section: Section, name: string, verdict: Verdict | Error)
 export function driftItems(
   layer: string,
   findings: readonly { summary: string }[],
-  unchecked: readonly string[],
+  unchecked: readonly Error[],
 ): Item[] {
   return [
     ...findings.map(({ summary }) => itemOf("drift", layer, failed(summary, "run `drydock up`, which repairs it"))),
-    ...unchecked.map((reason) => itemOf("drift", layer, new Error(reason))),
+    ...unchecked.map((error) => itemOf("drift", layer, error)),
   ];
 }
 

@@ -1,11 +1,12 @@
-import { ArmClient } from "../../clients/azure/arm";
+import type { ArmClient } from "../../clients/azure/arm";
+import { countChanges } from "../../clients/terraform/events";
 import type { Stack } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
+import { DrydockError } from "../../errors";
 import type { Environment } from "../../model/environment";
 import type { Layer } from "../../model/layers";
 import { clusterId } from "../../model/names";
 import { failed, healthy, type Verdict } from "../../runtime/health/verdict";
-import { countChanges } from "../deploy/changes";
 import { type Item, itemOf } from "./item";
 
 const CLUSTER_API = "2026-04-01";
@@ -29,10 +30,17 @@ export async function judgeLayer(
 }
 
 /** For a caller who may not read a layer's state. Azure can still tell whether infra's cluster is there. */
-export async function withoutState(environment: Environment, layer: Layer, error: Error): Promise<Item[]> {
-  const unknown = itemOf("layers", layer, new Error(`its state cannot be read\n${error.message}`));
+export async function withoutState(
+  arm: ArmClient,
+  environment: Environment,
+  layer: Layer,
+  error: Error,
+): Promise<Item[]> {
+  const { summary, details, next } = DrydockError.from(error);
+  const unread = new DrydockError("its state cannot be read", { details: [summary, ...details], next });
+  const unknown = itemOf("layers", layer, unread);
   if (layer !== "infra") return [unknown];
-  const verdict = await new ArmClient(environment).get(clusterId(environment), CLUSTER_API).then(
+  const verdict = await arm.get(clusterId(environment), CLUSTER_API).then(
     (cluster) => {
       const state = cluster?.properties?.provisioningState;
       const seen = cluster ? `Azure reports it as ${state}` : "Azure has no such cluster";

@@ -3,8 +3,9 @@ import { type Supervision, Terraform } from "../../clients/terraform/cli";
 import { LOCK_FILE, Stack } from "../../clients/terraform/stack";
 import type { Environment } from "../../model/environment";
 import { type Layer, stackName } from "../../model/layers";
-import { makePrivate, makePrivateFolder } from "../../private-files";
+import { makePrivate, makePrivateFolder, pathsIn } from "../../private-files";
 import { homeDirectory, keepStatePrivate } from "../../workspace";
+import type { CommandContext } from "../context";
 import { cdktfOutput, synthesize } from "../synth";
 import { isInUse } from "./journal";
 import { removeAbandonedPlans } from "./saved-plans";
@@ -21,22 +22,24 @@ export function workingFolder(projectDirectory: string, environment: string): st
  * @param supervision Has `watch` only for the run that has claimed the folder; any other keeps out of that one's way.
  */
 export async function openStacks(
-  projectDirectory: string,
+  context: CommandContext,
   { name }: Environment,
   supervision: Supervision = {},
 ): Promise<Stacks> {
+  const { projectDirectory, reporter } = context;
   const folder = workingFolder(projectDirectory, name);
   const outDirectory = !supervision.watch && isInUse(folder) ? `${folder}.read` : folder;
-  keepStatePrivate(projectDirectory);
-  for (const each of [dirname(folder), outDirectory]) makePrivateFolder(each);
+  keepStatePrivate(projectDirectory, reporter);
+  for (const each of [dirname(folder), outDirectory]) makePrivateFolder(each, reporter);
+  for (const each of pathsIn(dirname(folder))) makePrivate(each, reporter);
   removeAbandonedPlans(dirname(folder), supervision.watch && folder);
-  await synthesize({ projectDirectory, environments: [name], outDirectory });
-  const terraform = new Terraform(join(homeDirectory(projectDirectory), "providers"), supervision);
+  await synthesize({ ...context, environments: [name], outDirectory });
+  const terraform = new Terraform(join(homeDirectory(projectDirectory), "providers"), { ...supervision, reporter });
   const open = (layer: Layer): Stack => {
     const path = join("stacks", stackName(name, layer));
     const stack = new Stack(terraform, join(outDirectory, path), join(cdktfOutput(projectDirectory), path, LOCK_FILE));
     // The project's own app may have put the state elsewhere.
-    if (stack.stateFile) [stack.stateFile, `${stack.stateFile}.backup`].forEach(makePrivate);
+    if (stack.stateFile) [stack.stateFile, `${stack.stateFile}.backup`].forEach((file) => makePrivate(file, reporter));
     return stack;
   };
   return { infra: open("infra"), "infra-access": open("infra-access"), software: open("software") };

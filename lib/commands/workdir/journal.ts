@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Exit } from "../../clients/terraform/process";
 import { DrydockError } from "../../errors";
-import { makePrivateFolder } from "../../private-files";
 
 const HEARTBEAT_MS = 250;
 /** A process id is reused after a restart, so a silent one is not believed for long. */
@@ -70,7 +69,6 @@ export class Journal {
   private terraform: Entry["terraform"];
 
   constructor(private readonly folder: string) {
-    makePrivateFolder(folder);
     mkdirSync(join(folder, "runs"), { recursive: true });
     this.file = join(folder, "runs", `${randomUUID()}.json`);
     this.write();
@@ -81,9 +79,9 @@ export class Journal {
   async claim(environment: string, onWait: () => void, signal: AbortSignal): Promise<void> {
     const rival = this.others().find(isRunning);
     if (rival) {
-      throw new DrydockError(`another drydock is working on ${environment} (process ${rival.pid} on ${rival.host})`, [
-        "next: let it finish, or stop it with Ctrl-C, then run this command again",
-      ]);
+      throw new DrydockError(`another drydock is working on ${environment} (process ${rival.pid} on ${rival.host})`, {
+        next: "let it finish, or stop it with Ctrl-C, then run this command again",
+      });
     }
     for (const { file, terraform } of this.others()) if (!terraform) rmSync(file, { force: true });
     const isStopping = (entry: PastEntry): boolean => hasOrphan(entry) && Date.now() - entry.aliveAt < ORPHAN_MS;

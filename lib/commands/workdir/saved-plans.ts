@@ -1,6 +1,6 @@
 import { rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { makePrivate, pathsIn } from "../../private-files";
+import { pathsIn } from "../../private-files";
 import { isInUse, processExists } from "./journal";
 
 /** A process id is reused, so an old plan is not kept for the sake of one. */
@@ -20,7 +20,6 @@ function isAbandoned(file: string): boolean {
  */
 export function removeAbandonedPlans(workingFolders: string, claimed?: string): void {
   for (const folder of pathsIn(workingFolders)) {
-    makePrivate(folder);
     if (folder !== claimed && isInUse(folder)) continue;
     const stacks = ["stacks", "scratch"].flatMap((kind) => pathsIn(join(folder, kind)));
     for (const file of stacks.flatMap(pathsIn).filter(isAbandoned)) rmSync(file, { force: true });

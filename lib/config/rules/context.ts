@@ -1,4 +1,5 @@
 import type { Environment } from "../../model/environment";
+import type { Model } from "../../model/model";
 import type { Path, Report } from "../finding";
 import type { Settings } from "../schema";
 
@@ -6,6 +7,7 @@ import type { Settings } from "../schema";
 export interface Context {
   readonly settings: Settings;
   readonly environment: Environment;
+  readonly model: Model;
   readonly projectDirectory: string;
   readonly now: Date;
   readonly report: Report;

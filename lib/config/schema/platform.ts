@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DEFAULTS } from "../../model/defaults";
 import { VERSIONS } from "../../model/versions";
 import * as is from "./values";
 
@@ -90,7 +91,7 @@ export const cluster = z.strictObject({
     .default(false)
     .describe("Gives the API server no public address. Needs `network.vnet`. Cannot be changed later."),
   privateDnsZoneId: is
-    .resourceId("Microsoft.Network/privateDnsZones/NAME")
+    .idOfType("Microsoft.Network/privateDnsZones/NAME")
     .optional()
     .describe(
       "Your own zone for a private API server, called `[SUBZONE.]private[link].LOCATION.azmk8s.io`. Cannot be changed later.",
@@ -102,11 +103,11 @@ export const cluster = z.strictObject({
     .describe("The only addresses that may reach a public API server. Default: all."),
 });
 
-const subnet = is.resourceId("Microsoft.Network/virtualNetworks/NAME/subnets/NAME");
+const subnet = is.idOfType("Microsoft.Network/virtualNetworks/NAME/subnets/NAME");
 
 const vnet = z.strictObject({
   identityId: is
-    .resourceId("Microsoft.ManagedIdentity/userAssignedIdentities/NAME")
+    .idOfType("Microsoft.ManagedIdentity/userAssignedIdentities/NAME")
     .describe("The id of a user-assigned identity that already holds Network Contributor on the VNet."),
   nodeSubnetId: subnet.describe("The id of the subnet for workload nodes."),
   systemSubnetId: subnet.describe("The id of the subnet for system nodes."),
@@ -120,7 +121,9 @@ const vnet = z.strictObject({
 });
 
 export const network = z.strictObject({
-  serviceCidr: is.addressRange.default("10.0.0.0/16").describe("The range for Services. Cannot be changed later."),
+  serviceCidr: is.addressRange
+    .default(DEFAULTS.serviceCidr)
+    .describe("The range for Services. Cannot be changed later."),
   dnsServiceIp: is.address
     .optional()
     .describe("The cluster's DNS address. Default: the tenth of `serviceCidr`. Cannot be changed later."),
@@ -153,7 +156,13 @@ export const safeguards = z.strictObject({
 });
 
 export const gate = z.strictObject({
-  timeout: is.timeout.prefault("20m").describe("How long to wait for Azure Policy to converge."),
-  accessTimeout: is.timeout.prefault("10m").describe("How long to wait for a new role assignment to take effect."),
-  settle: is.pause.prefault("10s").describe("How long a cluster that was seen converging must keep passing."),
+  timeout: is.timeout
+    .prefault(`${DEFAULTS.gate.timeoutSeconds / 60}m`)
+    .describe("How long to wait for Azure Policy to converge."),
+  accessTimeout: is.timeout
+    .prefault(`${DEFAULTS.gate.accessTimeoutSeconds / 60}m`)
+    .describe("How long to wait for a new role assignment to take effect."),
+  settle: is.pause
+    .prefault(`${DEFAULTS.gate.settleSeconds}s`)
+    .describe("How long a cluster that was seen converging must keep passing."),
 });

@@ -6,6 +6,12 @@ import { everFires, parseCron } from "./cron";
 /** What is wrong with a value and how to fix it, as one zod message. */
 export const problem = (what: string, fix: string): string => `${what}\n${fix}`;
 
+/** The two parts of the first `problem` that a schema has with a value. None if it has none. */
+export function problemWith(schema: z.core.$ZodType, value: unknown): [what?: string, fix?: string] {
+  const [what, fix] = z.safeParse(schema, value).error?.issues[0]?.message.split("\n") ?? [];
+  return [what, fix];
+}
+
 /** Text of a fixed form. Space around it is never meant. */
 export function formatted(pattern: RegExp, what: string, fix: string): z.ZodString {
   return z
@@ -73,7 +79,7 @@ export const resourceGroup = formatted(
   "use up to 90 letters, digits and _-.() and do not end with a dot",
 );
 
-export function resourceId(type: string): z.ZodType<string, string> {
+export function idOfType(type: string): z.ZodType<string, string> {
   const pattern = `^/subscriptions/[\\da-f-]{36}/resourceGroups/[^/]+/providers/${type.replaceAll("NAME", "[^/]+")}$`;
   const fix = `write /subscriptions/ID/resourceGroups/GROUP/providers/${type}`;
   return converted((id) => new RegExp(pattern, "i").exec(id)?.[0], "the right kind of resource id", fix);

@@ -1,5 +1,7 @@
 import * as z from "zod";
-import { OLDEST_CHARTS, VERSIONS } from "../../model/versions";
+import { DEFAULTS } from "../../model/defaults";
+import { OPERATOR_CHARTS, type OperatorChart, OPERATORS } from "../../model/operators";
+import { VERSIONS } from "../../model/versions";
 import * as is from "./values";
 
 const STRAY_DOT = is.problem("has a dot beside a dot or a hyphen, which Kubernetes refuses", "remove one of the two");
@@ -19,11 +21,13 @@ const pool = z.strictObject({
   families: is
     .filledList(is.formatted(/^[a-zA-Z]{1,2}$/, "a VM family", "write its letter, such as D or E").toUpperCase())
     .optional()
-    .describe("VM families to pick from, each by its first letter: `N` for NC or NV. Default: D."),
+    .describe(
+      `VM families to pick from, each by its first letter: \`N\` for NC or NV. Default: ${DEFAULTS.pool.families}.`,
+    ),
   vcpus: is
     .filledList(is.wholeNumber(2, 1024))
     .optional()
-    .describe("VM sizes to pick from, in vCPUs. Default: 4 and 8."),
+    .describe(`VM sizes to pick from, in vCPUs. Default: ${DEFAULTS.pool.vcpus.join(" and ")}.`),
   spot: is.flag.optional().describe("Uses spot VMs. Default: on demand."),
   limits: z
     .strictObject({
@@ -44,11 +48,13 @@ const archive = is.formatted(
 const backup = z.strictObject({
   schedule: is.schedule
     .optional()
-    .describe("When to take a base backup: five cron fields, in UTC. Default: `0 2 * * *`."),
+    .describe(`When to take a base backup: five cron fields, in UTC. Default: \`${DEFAULTS.backup.schedule}\`.`),
   retention: is
     .formatted(/^[1-9]\d*[dwm]$/, "a retention period", "write days, weeks or months, such as 30d, 8w or 6m")
     .optional()
-    .describe("How far back a restore can go, in days (`d`), weeks (`w`) or months (`m`). Default: `30d`."),
+    .describe(
+      `How far back a restore can go, in days (\`d\`), weeks (\`w\`) or months (\`m\`). Default: \`${DEFAULTS.backup.retention}\`.`,
+    ),
   archive: archive
     .optional()
     .describe(
@@ -78,17 +84,20 @@ const poolName = is.reference.optional().describe("The pool to run on. Default: 
 const database = z.strictObject({
   namespace: is.namespace.describe("Its namespace, which the apps that use it share."),
   pool: poolName,
-  instances: is.wholeNumber(1, 99).optional().describe("The primary and its replicas, spread over zones. Default: 3."),
+  instances: is
+    .wholeNumber(1, 99)
+    .optional()
+    .describe(`The primary and its replicas, spread over zones. Default: ${DEFAULTS.database.instances}.`),
   storage: is.bytes
     .optional()
     .describe(
-      "The size of each instance's volume. It can only grow. Default: `8Gi`, or that of a larger source of `restore`.",
+      `The size of each instance's volume. It can only grow. Default: \`${DEFAULTS.database.storage}\`, or that of a larger source of \`restore\`.`,
     ),
   image: is.image
     .optional()
     .describe(`The PostgreSQL image. Default: \`${VERSIONS.postgresImage}\`, or that of the source of \`restore\`.`),
-  cpu: is.cpu.optional().describe("CPU for each instance. Default: `500m`."),
-  memory: is.bytes.optional().describe("Memory for each instance. Default: `1Gi`."),
+  cpu: is.cpu.optional().describe(`CPU for each instance. Default: \`${DEFAULTS.database.cpu}\`.`),
+  memory: is.bytes.optional().describe(`Memory for each instance. Default: \`${DEFAULTS.database.memory}\`.`),
   parameters: z
     .record(
       z.string().regex(/^[a-zA-Z_][\w.]*$/, is.problem("is not a PostgreSQL setting", "write it like max_connections")),
@@ -96,7 +105,9 @@ const database = z.strictObject({
     )
     .optional()
     .describe("PostgreSQL settings."),
-  timeout: is.timeout.optional().describe("How long it may take to become healthy. Default: `20m`."),
+  timeout: is.timeout
+    .optional()
+    .describe(`How long it may take to become healthy. Default: \`${DEFAULTS.database.timeoutSeconds / 60}m\`.`),
   backup: z
     .union([is.flag, backup])
     .optional()
@@ -127,9 +138,9 @@ const variables = z.record(
 export const ONLY_FOR = {
   image: {
     pool: poolName,
-    replicas: is.wholeNumber(0, 1000).optional().describe("How many pods to run. Default: 2."),
-    cpu: is.cpu.optional().describe("CPU for each pod. Default: `100m`."),
-    memory: is.bytes.optional().describe("Memory for each pod. Default: `128Mi`."),
+    replicas: is.wholeNumber(0, 1000).optional().describe(`How many pods to run. Default: ${DEFAULTS.image.replicas}.`),
+    cpu: is.cpu.optional().describe(`CPU for each pod. Default: \`${DEFAULTS.image.cpu}\`.`),
+    memory: is.bytes.optional().describe(`Memory for each pod. Default: \`${DEFAULTS.image.memory}\`.`),
     healthPath: is
       .formatted(/^\/\S*$/, "an HTTP path", "start it with a slash, such as /healthz")
       .optional()
@@ -174,9 +185,11 @@ const app = z.strictObject({
     .union([is.port, z.literal("none")])
     .optional()
     .describe(
-      "The port that an image listens on (default 8080), or that of a chart's `service` (default 80). With `none` there is no Service, and no probe but `healthCommand`.",
+      `The port that an image listens on (default ${DEFAULTS.image.port}), or that of a chart's \`service\` (default ${DEFAULTS.chart.port}). With \`none\` there is no Service, and no probe but \`healthCommand\`.`,
     ),
-  timeout: is.timeout.optional().describe("How long it may take to become healthy. Default: `10m`."),
+  timeout: is.timeout
+    .optional()
+    .describe(`How long it may take to become healthy. Default: \`${DEFAULTS.timeoutSeconds / 60}m\`.`),
   ...ONLY_FOR.image,
   ...ONLY_FOR.chart,
 });
@@ -202,16 +215,14 @@ const chart = z.strictObject({
   values: is.helmValues.optional().describe("Values laid over ours."),
 });
 
-function operator(name: keyof typeof VERSIONS.charts, when: string): z.ZodOptional<typeof chart> {
-  const { version, repository } = VERSIONS.charts[name];
-  const oldest = OLDEST_CHARTS[name];
-  const since = oldest ? `, at ${oldest.version} or later` : "";
-  return chart.optional().describe(`Installed for ${when}${since}. Default: ${version} from \`${repository}\`.`);
+function operator(name: OperatorChart): z.ZodOptional<typeof chart> {
+  const { version, repository, installedFor, oldest } = OPERATORS[name];
+  const always = oldest?.find(({ when }) => !when);
+  const since = always ? `, at ${always.version} or later` : "";
+  return chart
+    .optional()
+    .describe(`Installed for ${installedFor}${since}. Default: ${version} from \`${repository}\`.`);
 }
 
-export const charts = z.strictObject({
-  "cloudnative-pg": operator("cloudnative-pg", "a database"),
-  "plugin-barman-cloud": operator("plugin-barman-cloud", "a backup or a restore"),
-  "cert-manager": operator("cert-manager", "a host, a backup or a restore"),
-  "external-dns": operator("external-dns", "a host when `dns` is set"),
-});
+const operators = Object.fromEntries(OPERATOR_CHARTS.map((name) => [name, operator(name)]));
+export const charts = z.strictObject(operators as Record<OperatorChart, ReturnType<typeof operator>>);

@@ -1,6 +1,7 @@
 import type { KubeClient } from "../../clients/kube/client";
+import { LEAST_RESOURCES } from "../../model/pods";
 import { quantity } from "../../quantity";
-import { collection } from "../../runtime/checks";
+import { collection } from "../../runtime/collections";
 import type { Difference } from "../../runtime/health/differences";
 import type { KubeWorkload } from "../../runtime/health/workload";
 
@@ -9,15 +10,13 @@ interface Autoscaler {
   readonly spec: { readonly scaleTargetRef: { readonly kind: string; readonly name: string } };
 }
 
-/** What AKS raises a smaller request or limit to. */
-const LEAST: Readonly<Record<string, string>> = { cpu: "100m", memory: "100Mi" };
 /** Where admission has the last word: once the object exists, nobody can edit these. */
 const IMMUTABLE: Readonly<Record<string, RegExp>> = { Job: /^spec\.template\./, Pod: /^spec\./ };
 
 /** Known without a dry run, which takes the right to write, and a webhook that is up. */
 function isRaised({ path, wanted, found }: Difference): boolean {
   const [, resource = ""] = /\.resources\.(?:requests|limits)\.(cpu|memory)$/.exec(path.join(".")) ?? [];
-  const least = quantity(LEAST[resource]);
+  const least = quantity(LEAST_RESOURCES[resource]);
   return quantity(wanted) < least && quantity(found) === least;
 }
 

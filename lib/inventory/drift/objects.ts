@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { KubeClient } from "../../clients/kube/client";
+import { type KubeClient, unlessMissing } from "../../clients/kube/client";
 import type { KubeObject } from "../../clients/kube/contract";
-import { KubeStatusError } from "../../clients/kube/errors";
-import { describeDifferences, differences, isRecord, type Difference } from "../../runtime/health/differences";
+import { isRecord } from "../../records";
+import { describeDifferences, type Difference, differences } from "../../runtime/health/differences";
 import { titleOf } from "../../runtime/health/objects";
 import { clearsItself, type KubeWorkload } from "../../runtime/health/workload";
 import { WORKLOAD_KINDS, workloadsOfRelease } from "../../runtime/release";
@@ -69,10 +69,7 @@ async function driftOfObject(
 ): Promise<ObjectDrift[]> {
   const object = ownedBy(release, declared);
   const title = titleOf(declared);
-  const path = await client.pathOf(object).catch((error: unknown) => {
-    if (error instanceof KubeStatusError && error.status === 404) return undefined;
-    throw error;
-  });
+  const path = await unlessMissing(client.pathOf(object));
   const live = path && (await client.get<KubeWorkload>(path));
   if (!live) {
     if (clearsItself(object)) return [];
@@ -95,21 +92,4 @@ export async function driftOfRelease(client: KubeClient, release: DeployedReleas
   const kinds = [...WORKLOAD_KINDS, "Service"];
   const objects = release.objects ?? (await workloadsOfRelease(client, release.namespace, release.name, kinds)) ?? [];
   return (await Promise.all(objects.map((object) => driftOfObject(client, release, object)))).flat();
-}
-
-/** Returns a line for each object that could not be put back. */
-export async function repairObjects(client: KubeClient, drifted: readonly ObjectDrift[]): Promise<string[]> {
-  const isNamespace = ({ object }: ObjectDrift): number => Number(object.kind === "Namespace");
-  const problems: string[] = [];
-  for (const { release, object, summary, patch } of drifted.toSorted((a, b) => isNamespace(b) - isNamespace(a))) {
-    try {
-      // Terraform does notice a whole release that is gone, and installs it again in its turn.
-      if (!(await workloadsOfRelease(client, release.namespace, release.name))) continue;
-      if (patch) await client.patch(await client.pathOf(object), patch);
-      else await client.create(await client.collectionOf(object), object);
-    } catch (error) {
-      problems.push(`${summary}; it could not be put back: ${(error as Error).message}`);
-    }
-  }
-  return problems;
 }

@@ -1,21 +1,14 @@
 import type { StateResource } from "../../clients/terraform/state";
-import { describeDifferences, differences, isRecord, type Equivalence } from "../../runtime/health/differences";
-
-/** A resource in an ARM template. */
-export interface TemplateResource {
-  readonly type: string;
-  readonly apiVersion: string;
-  readonly name: string;
-  readonly scope?: string;
-  readonly [field: string]: unknown;
-}
+import { resourceId } from "../../model/ids";
+import { isRecord } from "../../records";
+import { describeDifferences, differences, type Equivalence } from "../../runtime/health/differences";
+import { isTemplateDeployment, type TemplateResource, templateResources } from "../stack-json";
 
 /** A template deployment's resources, each with its id. Terraform reads only the deployment's record, never these. */
 export function resourcesOfTemplate({ type, attributes }: StateResource): { id: string; declared: TemplateResource }[] {
-  if (!/^azurerm_(resource_group|subscription)_template_deployment$/.test(type)) return [];
+  if (!isTemplateDeployment(type)) return [];
   const home = String(attributes.id).replace(/\/providers\/Microsoft\.Resources\/deployments\/.*/i, "");
-  const { resources } = JSON.parse(String(attributes.template_content || "{}")) as { resources?: TemplateResource[] };
-  return (Array.isArray(resources) ? resources : [])
+  return templateResources(attributes)
     .filter(
       ({ name, scope = "", condition, copy }) => !isExpression(name) && !isExpression(scope) && !condition && !copy,
     )
@@ -32,10 +25,8 @@ function unescaped(text: string): string {
 
 function idOf(home: string, { type, name, scope }: TemplateResource): string {
   if (type === "Microsoft.Resources/resourceGroups") return `${home}/resourceGroups/${name}`;
-  const [provider, ...types] = type.split("/");
-  const names = name.split("/");
   const parent = !scope ? home : scope.startsWith("/") ? scope : `${home}/providers/${scope}`;
-  return `${parent}/providers/${provider}/${types.map((part, index) => `${part}/${names[index]}`).join("/")}`;
+  return resourceId(parent, type, ...name.split("/"));
 }
 
 /** AKS upgrades itself, and owns the system pool once it has made it. */

@@ -1,9 +1,8 @@
 import { type ArmClient, ArmError } from "../../clients/azure/arm";
-import { CLUSTER_API_VERSION } from "../../commands/deploy/cluster";
+import { AKS_API } from "../../clients/azure/region";
 import type { Environment } from "../../model/environment";
-import { clusterId } from "../../model/names";
+import { clusterId, groupId } from "../../model/names";
 import type { Existing, Found } from "./existing";
-import { groupIdOf } from "./owner";
 
 interface Resource {
   readonly tags?: Found["tags"] | null;
@@ -26,8 +25,8 @@ export async function findInAzure(
   environment: Environment,
 ): Promise<Pick<Existing, "group" | "cluster">> {
   const [group, cluster] = await Promise.all([
-    find(arm, groupIdOf(environment), "2022-09-01"),
-    find(arm, clusterId(environment), CLUSTER_API_VERSION),
+    find(arm, groupId(environment), "2022-09-01"),
+    find(arm, clusterId(environment), AKS_API),
   ]);
   return { group, cluster };
 }

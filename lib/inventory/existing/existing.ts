@@ -1,4 +1,5 @@
-import type { StateResource } from "../../clients/terraform/state";
+import type { State, StateResource } from "../../clients/terraform/state";
+import { groupOf } from "../../model/ids";
 import type { Layer } from "../../model/layers";
 import type { Database } from "../../runtime/cnpg";
 import type { Gap } from "../../runtime/health/backup";
@@ -69,4 +70,18 @@ export function issuerOf({ cluster }: Pick<Existing, "cluster">): string | undef
 export function presumedDatabases(existing: Pick<Existing, "states" | "cluster" | "remembered">): readonly Database[] {
   const [then, now] = [existing.states.software?.issuer, issuerOf(existing)];
   return then && now && then !== now ? [] : existing.remembered;
+}
+
+/** infra makes the group, and the layers above it look up the cluster in it. */
+const ANCHORS = ["azurerm_resource_group.group", "azurerm_kubernetes_cluster.cluster"];
+
+export function recordedIn({ resources, lookups }: State): Recorded {
+  const anchor = resources.length > 0 && [...resources, ...lookups].find(({ address }) => ANCHORS.includes(address));
+  if (!anchor) return { resources };
+  const { id, oidc_issuer_url: issuer } = anchor.attributes;
+  return {
+    resources,
+    group: groupOf(String(id)),
+    issuer: typeof issuer === "string" ? issuer : undefined,
+  };
 }

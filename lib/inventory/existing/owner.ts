@@ -1,31 +1,27 @@
 import { DrydockError } from "../../errors";
-import type { Environment } from "../../model/environment";
 import { type Layer, stackName } from "../../model/layers";
-import { azureNames, resourceGroupId } from "../../model/names";
+import { groupId, type EnvironmentKey } from "../../model/names";
 import type { Existing, Found } from "./existing";
 
-type Named = Pick<Environment, "project" | "name" | "subscriptionId">;
 type Claims = Pick<Existing, "states" | "group" | "cluster">;
 
-export function groupIdOf(environment: Named): string {
-  return resourceGroupId(environment.subscriptionId, azureNames(environment).resourceGroup);
-}
-
-function refuseOtherState(environment: Named, { states }: Claims): DrydockError | undefined {
-  const ours = groupIdOf(environment);
+function refuseOtherState(environment: EnvironmentKey, { states }: Claims): DrydockError | undefined {
+  const ours = groupId(environment);
   const others = Object.entries(states).filter(([, { group }]) => group && group.toLowerCase() !== ours.toLowerCase());
   if (others.length === 0) return undefined;
   const { name } = environment;
-  return new DrydockError(`${name}: its file and its state are of different environments; nothing was changed`, [
-    `the file names ${ours}`,
-    ...others.map(([layer, { group }]) => `${stackName(name, layer as Layer)} was deployed to ${group}`),
-    "`project` and `subscriptionId` cannot change while an environment is deployed",
-    `next: put them back. To move, deploy an environment of another name and restore into it, or first run \`drydock down ${name}\``,
-  ]);
+  return new DrydockError(`${name}: its file and its state are of different environments; nothing was changed`, {
+    details: [
+      `the file names ${ours}`,
+      ...others.map(([layer, { group }]) => `${stackName(name, layer as Layer)} was deployed to ${group}`),
+      "`project` and `subscriptionId` cannot change while an environment is deployed",
+    ],
+    next: `put them back. To move, deploy an environment of another name and restore into it, or first run \`drydock down ${name}\``,
+  });
 }
 
 /** A missing tag is only drift, where a state remembers the resource. */
-function refuseOtherTags(environment: Named, { states, group, cluster }: Claims): DrydockError | undefined {
+function refuseOtherTags(environment: EnvironmentKey, { states, group, cluster }: Claims): DrydockError | undefined {
   const { project, name } = environment;
   const remembered = Object.values(states).some((state) => state.group);
   const isOthers = ({ tags }: Found): boolean =>
@@ -36,21 +32,23 @@ function refuseOtherTags(environment: Named, { states, group, cluster }: Claims)
   if (others.length === 0) return undefined;
   const describe = (tags: Found["tags"]): string =>
     ["project", "environment"].map((key) => (key in tags ? `${key}=${tags[key]}` : `no ${key}`)).join(", ");
-  return new DrydockError(`${name}: what Azure has under its names is not this environment's; nothing was changed`, [
-    ...others.map(({ id, tags }) => `${id} has the tags ${describe(tags)}`),
-    `ours would have ${describe({ project, environment: name })}`,
-    "next: choose another `project` or environment name; or, if it really is yours, give it those tags",
-  ]);
+  return new DrydockError(`${name}: what Azure has under its names is not this environment's; nothing was changed`, {
+    details: [
+      ...others.map(({ id, tags }) => `${id} has the tags ${describe(tags)}`),
+      `ours would have ${describe({ project, environment: name })}`,
+    ],
+    next: "choose another `project` or environment name; or, if it really is yours, give it those tags",
+  });
 }
 
 /** Why no command may go on: the file, the state and Azure disagree about which environment this is. */
-export function refuseOtherOwner(environment: Named, claims: Claims): DrydockError | undefined {
+export function refuseOtherOwner(environment: EnvironmentKey, claims: Claims): DrydockError | undefined {
   return refuseOtherState(environment, claims) ?? refuseOtherTags(environment, claims);
 }
 
 /** Terraform removes only what its state holds, so a `down` without it would report success and leave all running. */
 export function refuseLostState(
-  { name }: Named,
+  { name }: EnvironmentKey,
   { states, group, installed, databases }: Existing,
   layers: readonly Layer[],
 ): DrydockError | undefined {
@@ -65,9 +63,11 @@ export function refuseLostState(
   ].filter((line) => line !== false);
   if (lost.length === 0) return undefined;
   const flag = layers.length === 1 ? ` --layer ${layers[0]}` : "";
-  return new DrydockError(`${name} is deployed, but its state is not here; nothing was changed`, [
-    ...lost,
-    ...databases.map(({ metadata }) => `database ${metadata.name} is in namespace ${metadata.namespace}`),
-    `next: run this where the state is; or take it back with \`drydock up ${name}${flag}\`, which adopts what exists, and run this again`,
-  ]);
+  return new DrydockError(`${name} is deployed, but its state is not here; nothing was changed`, {
+    details: [
+      ...lost,
+      ...databases.map(({ metadata }) => `database ${metadata.name} is in namespace ${metadata.namespace}`),
+    ],
+    next: `run this where the state is; or take it back with \`drydock up ${name}${flag}\`, which adopts what exists, and run this again`,
+  });
 }

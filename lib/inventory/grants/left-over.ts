@@ -3,7 +3,7 @@ import type { PlannedResource } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
 import type { Environment } from "../../model/environment";
 import { GRANT_MARK, grantMark, PROBE_EXEMPTION } from "../../model/marks";
-import { azureNames, backupContainerId, resourceGroupId } from "../../model/names";
+import { backupContainerId, groupId } from "../../model/names";
 import { blocksOf, type StackJson } from "../stack-json";
 
 /** A role assignment or a policy exemption that Azure has. */
@@ -71,7 +71,7 @@ function same(a: string, b: string): boolean {
  */
 export function isOurs(grant: LiveGrant, environment: Environment, identities: readonly string[]): boolean {
   const { name, scope, description } = grant;
-  const inGroup = isWithin(scope, resourceGroupId(environment.subscriptionId, azureNames(environment).resourceGroup));
+  const inGroup = isWithin(scope, groupId(environment));
   if (grant.kind === "exemption") {
     return inGroup && same(name, PROBE_EXEMPTION.name) && description === PROBE_EXEMPTION.description;
   }

@@ -1,11 +1,12 @@
-import type { ArmClient, AzureResource } from "../../clients/azure/arm";
-import { rightsOf } from "../../clients/azure/rights";
+import { type ArmClient, type AzureResource, unlessRefused } from "../../clients/azure/arm";
 import { DrydockError } from "../../errors";
 import type { Environment } from "../../model/environment";
+import { resourceId } from "../../model/ids";
 import { grantMark } from "../../model/marks";
-import { azureNames, clusterId, resourceGroupId } from "../../model/names";
+import { clusterId, groupId } from "../../model/names";
+import { rightsOf } from "../../model/rights";
 import { isOurs, isWithin, type LiveGrant } from "./left-over";
-import { type Assignment, AUTHORIZATION, EXEMPTIONS_API, ROLES_API, unlessRefused } from "./planned";
+import { type Assignment, ASSIGNMENTS, DEFINITIONS, EXEMPTIONS, EXEMPTIONS_API, ROLES_API } from "./planned";
 
 export interface LiveGrants {
   /** Those that this environment made, wherever they are. */
@@ -29,16 +30,14 @@ export async function liveGrants(
   environment: Environment,
   { except = [], formerIdentities = [] }: Known = {},
 ): Promise<LiveGrants> {
-  const { resourceGroup, backupResourceGroup } = azureNames(environment);
-  const group = resourceGroupId(environment.subscriptionId, resourceGroup);
-  const backups = resourceGroupId(environment.subscriptionId, backupResourceGroup);
+  const [group, backups] = [groupId(environment), groupId(environment, "backupResourceGroup")];
   const cluster = clusterId(environment);
   const inFile = rightsOf(environment, "infra-access").map(({ scope }) => scope);
   const unchecked: string[] = [];
 
   const listIn = async (scope: string): Promise<Assignment[]> => {
     // With no filter, the list holds those above the scope and those below it.
-    const all = await unlessRefused(arm.list<Assignment>(`${scope}/${AUTHORIZATION}/roleAssignments`, ROLES_API));
+    const all = await unlessRefused(arm.list<Assignment>(resourceId(scope, ASSIGNMENTS), ROLES_API));
     if (all) return all.filter(({ id }) => isWithin(id, scope));
     // ARM also refuses a group that does not exist to whoever may not read the subscription.
     if (scope !== backups || inFile.includes(scope)) unchecked.push(`the caller may not list those on ${scope}`);
@@ -53,7 +52,7 @@ export async function liveGrants(
       .then((ids) => searchTenant(arm, grantMark(environment), ids))
       .catch((error: unknown) => {
         if (!(error instanceof DrydockError)) throw error;
-        unchecked.push(`scopes that have left the file were not searched (${error.message.split("\n")[0]})`);
+        unchecked.push(`scopes that have left the file were not searched (${error.summary})`);
         return [];
       }),
     exemptionsOn(arm, cluster),
@@ -76,7 +75,7 @@ export async function liveGrants(
 }
 
 async function identitiesIn(arm: ArmClient, group: string): Promise<string[]> {
-  const path = `${group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities`;
+  const path = resourceId(group, "Microsoft.ManagedIdentity/userAssignedIdentities");
   const identities = (await unlessRefused(arm.list(path, "2023-01-31"))) ?? [];
   return identities.map(({ properties }) => String(properties?.principalId));
 }
@@ -97,7 +96,7 @@ async function searchTenant(arm: ArmClient, mark: string, principals: readonly s
   let $skipToken: string | undefined;
   do {
     const page = await arm.post<{ data?: { id: string }[]; $skipToken?: string } | undefined>(
-      "/providers/Microsoft.ResourceGraph/resources",
+      resourceId("", "Microsoft.ResourceGraph/resources"),
       "2024-04-01",
       { query, options: { $skipToken } },
     );
@@ -108,7 +107,7 @@ async function searchTenant(arm: ArmClient, mark: string, principals: readonly s
 }
 
 async function exemptionsOn(arm: ArmClient, scope: string): Promise<LiveGrant[]> {
-  const path = `${scope}/${AUTHORIZATION}/policyExemptions`;
+  const path = resourceId(scope, EXEMPTIONS);
   const exemptions = (await unlessRefused(arm.list(`${path}?$filter=atExactScope()`, EXEMPTIONS_API))) ?? [];
   return exemptions
     .filter(({ id }) => isWithin(id, path))
@@ -123,7 +122,7 @@ function withRoleNames(arm: ArmClient, assignments: readonly Assignment[]): Prom
     const { scope, principalId: principal, principalType = "principal", roleDefinitionId, description } = properties;
     const guid = roleDefinitionId.replace(/.*\//, "");
     // At the assignment's scope, since the caller may have no rights on the subscription.
-    const path = `${scope}/${AUTHORIZATION}/roleDefinitions/${guid}`;
+    const path = resourceId(scope, DEFINITIONS, guid);
     if (!definitions.has(guid)) definitions.set(guid, unlessRefused(arm.get(path, ROLES_API)));
     const role = String((await definitions.get(guid))?.properties?.roleName ?? guid);
     return { kind: "role", id, name, scope, description: description ?? "", role, principal, principalType };

@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
-import { type ArmClient, ArmError } from "../../clients/azure/arm";
+import { type ArmClient, unlessRefused } from "../../clients/azure/arm";
 import type { PlannedResource } from "../../clients/terraform/stack";
+import { resourceId } from "../../model/ids";
 import { GRANT_MARK } from "../../model/marks";
+import { safeguardsIn } from "../stack-json";
 
-export const AUTHORIZATION = "providers/Microsoft.Authorization";
+export const ASSIGNMENTS = "Microsoft.Authorization/roleAssignments";
+export const DEFINITIONS = "Microsoft.Authorization/roleDefinitions";
+export const EXEMPTIONS = "Microsoft.Authorization/policyExemptions";
 export const ROLES_API = "2022-04-01";
 export const EXEMPTIONS_API = "2022-07-01-preview";
 
 /** One thing that infra-access does, as its approver needs to see it. */
-export type Grant = { readonly address: string } & (
+export type PlannedGrant = { readonly address: string } & (
   | {
       readonly kind: "role";
       readonly principal: string;
@@ -35,15 +39,6 @@ export type Grant = { readonly address: string } & (
   | { readonly kind: "other" }
 );
 
-interface Template {
-  readonly resources?: readonly {
-    readonly type: string;
-    readonly apiVersion: string;
-    readonly scope: string;
-    readonly properties?: { readonly excludedNamespaces?: readonly string[] };
-  }[];
-}
-
 export interface Assignment {
   readonly id: string;
   readonly name: string;
@@ -57,9 +52,9 @@ export interface Assignment {
 }
 
 /** The grants in a plan that was made against an empty state. */
-export function grantsIn(planned: readonly PlannedResource[]): Grant[] {
+export function grantsIn(planned: readonly PlannedResource[]): PlannedGrant[] {
   const created = planned.filter(({ type, change }) => type !== "terraform_data" && change.actions.includes("create"));
-  return created.map(({ address, type, change: { after } }): Grant => {
+  return created.map(({ address, type, change: { after } }): PlannedGrant => {
     const text = (name: string): string => String(after?.[name] ?? "");
     const reason = text("description").replace(GRANT_MARK, "");
     if (type === "azurerm_role_assignment" && text("role_definition_name") && text("principal_id") && text("scope")) {
@@ -79,36 +74,34 @@ export function grantsIn(planned: readonly PlannedResource[]): Grant[] {
       const expiresOn = text("expires_on") || undefined;
       return { address, kind: "exemption", name: text("name"), scope: text("resource_id"), rules, expiresOn, reason };
     }
-    const [first] = (JSON.parse(text("template_content") || "{}") as Template).resources ?? [];
-    if (!first?.type.endsWith("/deploymentSafeguards")) return { address, kind: "other" };
-    const { scope, apiVersion, properties } = first;
-    return { address, kind: "exclusions", scope, apiVersion, namespaces: properties?.excludedNamespaces ?? [] };
+    const safeguards = safeguardsIn(after ?? {});
+    if (!safeguards) return { address, kind: "other" };
+    const { scope = "", apiVersion, properties } = safeguards;
+    return {
+      address,
+      kind: "exclusions",
+      scope,
+      apiVersion,
+      namespaces: (properties?.excludedNamespaces ?? []) as string[],
+    };
   });
 }
 
 /** The role assignments that hold at a scope, inherited ones too. */
 export function assignmentsAt(arm: ArmClient, scope: string): Promise<Assignment[]> {
-  return arm.list<Assignment>(`${scope}/${AUTHORIZATION}/roleAssignments?$filter=atScope()`, ROLES_API);
-}
-
-/** Undefined in place of ARM's refusal to answer. */
-export function unlessRefused<Answer>(answer: Promise<Answer>): Promise<Answer | undefined> {
-  return answer.catch((error: unknown) => {
-    if (error instanceof ArmError && error.status === 403) return undefined;
-    throw error;
-  });
+  return arm.list<Assignment>(`${resourceId(scope, ASSIGNMENTS)}?$filter=atScope()`, ROLES_API);
 }
 
 /** Whether Azure has the grant, whoever made it. Undefined when the caller cannot tell. */
-export function isInPlace(arm: ArmClient, grant: Grant): Promise<boolean | undefined> {
+export function isInPlace(arm: ArmClient, grant: PlannedGrant): Promise<boolean | undefined> {
   return unlessRefused(lookUp(arm, grant));
 }
 
-async function lookUp(arm: ArmClient, grant: Grant): Promise<boolean | undefined> {
+async function lookUp(arm: ArmClient, grant: PlannedGrant): Promise<boolean | undefined> {
   if (grant.kind === "role") {
     const filter = encodeURIComponent(`roleName eq '${grant.role}'`);
     const [[definition], assignments] = await Promise.all([
-      arm.list(`${grant.scope}/${AUTHORIZATION}/roleDefinitions?$filter=${filter}`, ROLES_API),
+      arm.list(`${resourceId(grant.scope, DEFINITIONS)}?$filter=${filter}`, ROLES_API),
       assignmentsAt(arm, grant.scope),
     ]);
     const guid = (id = ""): string | undefined => id.toLowerCase().split("/").at(-1);
@@ -118,17 +111,17 @@ async function lookUp(arm: ArmClient, grant: Grant): Promise<boolean | undefined
     );
   }
   if (grant.kind === "exemption") {
-    const found = await arm.get(`${grant.scope}/${AUTHORIZATION}/policyExemptions/${grant.name}`, EXEMPTIONS_API);
+    const found = await arm.get(resourceId(grant.scope, EXEMPTIONS, grant.name), EXEMPTIONS_API);
     const time = (value: unknown): number => (value ? Date.parse(String(value)) : Infinity);
     return found !== undefined && time(found.properties?.expiresOn) === time(grant.expiresOn);
   }
   if (grant.kind === "other") return undefined;
-  const id = `${grant.scope}/providers/Microsoft.ContainerService/deploymentSafeguards/default`;
+  const id = resourceId(grant.scope, "Microsoft.ContainerService/deploymentSafeguards", "default");
   const excluded = ((await arm.get(id, grant.apiVersion))?.properties?.excludedNamespaces ?? []) as string[];
   return isDeepStrictEqual(excluded.toSorted(), grant.namespaces.toSorted());
 }
 
-export function describeGrant(grant: Grant): string[] {
+export function describeGrant(grant: PlannedGrant): string[] {
   switch (grant.kind) {
     case "role":
       return [

@@ -6,6 +6,8 @@ import type { DryRun } from "./questions";
 
 /** Longer than any webhook on AKS may take, and short enough that one lost request costs little. */
 const REQUEST_SECONDS = 15;
+/** Answers that are on their way at the deadline get this long to arrive. */
+export const GRACE_SECONDS = 1;
 const MAX_ANSWER_BYTES = 2 ** 19;
 
 /** Undefined once `signal` has fired. */
@@ -21,7 +23,7 @@ export async function ask(
   } catch (error) {
     if (signal.aborted) return undefined;
     if (!(error instanceof KubeConnectionError)) throw error;
-    const text = describe([error.summary, ...error.details.filter((line) => !line.startsWith("next:"))].join("; "));
+    const text = describe([error.summary, ...error.details].join("; "));
     return { obstacle: error.kind === "network" ? "unavailable" : error.kind, text };
   }
 }

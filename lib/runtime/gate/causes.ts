@@ -1,3 +1,4 @@
+import type { Explanation } from "../../errors";
 import type { Cause } from "./judge";
 
 interface CauseText {
@@ -117,7 +118,6 @@ export function explain(cause: Cause, { host, namespace, refused, refusers }: Co
   return explanations[cause];
 }
 
-/** The lines of an error under its summary. */
-export function detailsOf({ likely, next }: CauseText, lastAnswer = "none"): string[] {
-  return [`last answer: ${lastAnswer}`, ...(likely ? [`likely cause: ${likely}`] : []), `next: ${next}`];
+export function explanationOf({ likely, next }: CauseText, lastAnswer = "none"): Explanation {
+  return { details: [`last answer: ${lastAnswer}`, ...(likely ? [`likely cause: ${likely}`] : [])], next };
 }

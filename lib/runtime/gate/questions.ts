@@ -25,9 +25,9 @@ export function rulesOf({ rules }: GateSettings): Required<GateRules> {
 export function questionsOf({ namespaces, excludedNamespaces = [] }: GateSettings): Question[] {
   const bad = [...namespaces, ...excludedNamespaces].find((name) => !/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name));
   if (bad !== undefined) {
-    throw new UserError(`gate: "${bad}" is not a namespace's name`, [
-      "next: use up to 63 lower-case letters, digits and hyphens, and separate names with spaces",
-    ]);
+    throw new UserError(`gate: "${bad}" is not a namespace's name`, {
+      next: "use up to 63 lower-case letters, digits and hyphens, and separate names with spaces",
+    });
   }
   const ask = (role: Question["role"], names: readonly string[]): Question[] =>
     [...new Set(names)].map((namespace) => ({ role, namespace }));
@@ -35,9 +35,9 @@ export function questionsOf({ namespaces, excludedNamespaces = [] }: GateSetting
   const controls = ask("control", judged(namespaces));
   if (controls.length === 0) controls.push(...ask("witness", judged(WITNESS_NAMESPACES).slice(0, 1)));
   if (controls.length === 0) {
-    throw new UserError("gate: every namespace is excluded, so none is left in which to see that policy is loaded", [
-      `next: list one that is not excluded, or stop excluding one of ${WITNESS_NAMESPACES.join(", ")}`,
-    ]);
+    throw new UserError("gate: every namespace is excluded, so none is left in which to see that policy is loaded", {
+      next: `list one that is not excluded, or stop excluding one of ${WITNESS_NAMESPACES.join(", ")}`,
+    });
   }
   return [...controls, ...ask("excluded", excludedNamespaces), ...ask("job", namespaces), ...ask("pod", namespaces)];
 }

@@ -1,16 +1,17 @@
 import { formatDuration } from "../../duration";
-import { DrydockError, ExitCode } from "../../errors";
+import { DrydockError, ExitCode, type Explanation, linesOf } from "../../errors";
+import type { Reporter } from "../../reporter";
 import { describe } from "./answer";
-import { detailsOf, explain } from "./causes";
+import { explain, explanationOf } from "./causes";
 import { admissionOf, type GateState } from "./decide";
-import { provesPolicy, type Cause } from "./judge";
+import { type Cause, provesPolicy } from "./judge";
 import { webhookUnseen } from "./webhook";
 
-export interface GateReport {
+export interface GateReport extends Explanation {
   readonly verdict: "pass" | "fail" | "timeout";
   readonly cause: Cause | "converged";
   readonly message: string;
-  readonly details: readonly string[];
+
   readonly evidence: {
     /** These two are known only on a pass. */
     readonly safeguards?: "enforcing" | "warning";
@@ -59,7 +60,7 @@ export function reportOf(state: GateState, host: string, timings: Timings, unans
       verdict: state.verdict === "fail" || neverReached ? "fail" : "timeout",
       cause,
       message: explanation.awaited ? `${explanation.problem} ${effort}` : explanation.problem,
-      details: detailsOf(explanation, (state.delay?.observation ?? (unanswered ? undefined : seen[0]))?.answer.text),
+      ...explanationOf(explanation, (state.delay?.observation ?? (unanswered ? undefined : seen[0]))?.answer.text),
       evidence,
       timings,
     };
@@ -89,8 +90,13 @@ export function reportOf(state: GateState, host: string, timings: Timings, unans
   };
 }
 
-/** Prints a pass, and throws anything else. */
-export function printReport({ verdict, message, details }: GateReport): void {
-  if (verdict === "pass") return console.error([`✓ gate: ${message}`, ...details].join("\n  "));
-  throw new DrydockError(`gate: ${message}`, details, verdict === "fail" ? ExitCode.failed : ExitCode.timedOut);
+/** Tells of a pass, and throws anything else. */
+export function requirePass(report: GateReport, reporter: Reporter): void {
+  const { verdict, message, details, next } = report;
+  if (verdict === "pass") return reporter.say([`✓ gate: ${message}`, ...linesOf(report)].join("\n  "));
+  throw new DrydockError(
+    `gate: ${message}`,
+    { details, next },
+    verdict === "fail" ? ExitCode.failed : ExitCode.timedOut,
+  );
 }

@@ -1,4 +1,5 @@
 import { quantity } from "../../quantity";
+import { isRecord } from "../../records";
 
 export interface Difference {
   readonly path: readonly string[];
@@ -12,10 +13,6 @@ export type Equivalence = (wanted: unknown, found: unknown, path: readonly strin
 /** The API server rewrites `0.5` as `500m`, and `1024Mi` as `1Gi`. */
 const sameQuantity: Equivalence = (wanted, found, path) =>
   /^(requests|limits|storage)$/.test(path.at(-2) ?? "") && quantity(wanted) === quantity(found);
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** The fields that are set in `wanted` and are otherwise in `found`. Servers add fields and leave out empty ones. */
 export function differences(

@@ -1,3 +1,4 @@
+import { plural } from "../../text";
 import type { Backend } from "../contract";
 import { type Live, ofKind } from "./objects";
 import { failed, healthy, type Verdict } from "./verdict";
@@ -21,7 +22,7 @@ export function serves(service: Service, port: number): boolean {
 export function listServices(services: readonly Service[]): string {
   const described = services.map((service) => {
     const ports = tcpPorts(service);
-    const listed = ports.length > 0 ? `port${ports.length > 1 ? "s" : ""} ${ports.join(", ")}` : "no TCP port";
+    const listed = ports.length > 0 ? `${plural(ports.length, "port")} ${ports.join(", ")}` : "no TCP port";
     return `${service.metadata.name} (${listed})`;
   });
   return described.join(", ") || "no Service";

@@ -1,8 +1,9 @@
+import { LEAST_RESOURCES } from "../../../model/pods";
 import { quantity } from "../../../quantity";
 import type { Field } from "../field";
 import type { Subject } from "../subject";
 import { containersOf, ownerOf } from "./pods";
-import { where, type Breach, type Neighbours, type Rule } from "./rule";
+import { type Breach, type Neighbours, type Rule, where } from "./rule";
 
 export const CLUSTER = "Cluster.postgresql.cnpg.io";
 const OBJECT_STORE = "ObjectStore.barmancloud.cnpg.io";
@@ -48,14 +49,12 @@ function makesBarePods({ kind, object }: Subject, neighbours: Neighbours): boole
     .some((plugin) => plugin.get("parameters", "barmanObjectName").text === object.get("metadata", "name").text);
 }
 
-const LEAST = { cpu: "100m", memory: "100Mi" };
-
 /** A Job's template cannot change, and an upgrade puts back what AKS has raised. A hook is made anew, and ours keeps it. */
 function raisedInJob(subject: Subject): Breach[] {
   const isHook = subject.object.get("metadata", "annotations", "helm.sh/hook").isSet;
   if (subject.kind !== "Job" || isHook || subject.inOwnChart) return [];
   return containersOf(subject).flatMap((container) =>
-    Object.entries(LEAST).flatMap(([name, least]) =>
+    Object.entries(LEAST_RESOURCES).flatMap(([name, least]) =>
       where(
         ["requests", "limits"].map((kind) => container.get("resources", kind, name)),
         ({ text }) =>

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { missingRights, type Right, rightsOf } from "../../../clients/azure/rights";
 import type { Stack } from "../../../clients/terraform/stack";
 import { DrydockError } from "../../../errors";
 import { declaredInPlan, describeLiveGrant, type LiveGrant, undeclared } from "../../../inventory/grants/left-over";
-import { describeGrant, type Grant, grantsIn, isInPlace } from "../../../inventory/grants/planned";
+import { describeGrant, grantsIn, isInPlace, type PlannedGrant } from "../../../inventory/grants/planned";
+import { type Right, rightsOf } from "../../../model/rights";
 import type { Deployment } from "../deployment";
 import { Recovery } from "../recovery/retry";
 import { unrecordedGrants } from "./revoke";
@@ -12,12 +12,12 @@ const LAYER = "infra-access";
 
 /** The rights that the caller lacks for infra-access. Whoever lacks any must not touch its state: it may be closed. */
 export function lackingRights({ arm, environment }: Deployment): Promise<Right[]> {
-  return missingRights(arm, rightsOf(environment, LAYER));
+  return arm.missing(rightsOf(environment, LAYER));
 }
 
 interface Comparison {
   /** What infra-access would grant and Azure does not have. */
-  readonly missing: Grant[];
+  readonly missing: PlannedGrant[];
   /** What it once granted, and would no longer. */
   readonly leftOver: LiveGrant[];
 }
@@ -49,7 +49,7 @@ export function reportLeftOver(deployment: Deployment, grants: readonly LiveGran
     ...grants.flatMap((grant) => [describeLiveGrant(grant), `  id: ${grant.id}`]),
     `next: have the security team run \`${deployment.command(verb, LAYER)}\``,
   ];
-  deployment.progress.print(lines.join("\n  "));
+  deployment.progress.say(lines.join("\n  "));
 }
 
 function whoMayRun(lacking: readonly Right[]): string[] {
@@ -62,16 +62,15 @@ export async function requireGrants(deployment: Deployment, stack: Stack, lackin
   reportLeftOver(deployment, leftOver, "up");
   if (missing.length === 0) return deployment.say(LAYER, "✓ in place, by someone who may grant access");
   deployment.unfinished.handOver = missing;
-  throw new DrydockError(`${stack.name} needs someone who may grant access. Hand this to the security team:`, [
-    ...missing.flatMap(describeGrant),
-    ...whoMayRun(lacking),
-    `next: have them run \`${deployment.command("up", LAYER)}\`, then run this same command again`,
-  ]);
+  throw new DrydockError(`${stack.name} needs someone who may grant access. Hand this to the security team:`, {
+    details: [...missing.flatMap(describeGrant), ...whoMayRun(lacking)],
+    next: `have them run \`${deployment.command("up", LAYER)}\`, then run this same command again`,
+  });
 }
 
 export function removalHandOver(deployment: Deployment, lacking: readonly Right[]): DrydockError {
-  return new DrydockError(`${deployment.label(LAYER)} remains, and only someone who may grant access can remove it`, [
-    ...whoMayRun(lacking),
-    `next: have the security team run \`${deployment.command("down", LAYER)}\`, then run this same command again`,
-  ]);
+  return new DrydockError(`${deployment.label(LAYER)} remains, and only someone who may grant access can remove it`, {
+    details: whoMayRun(lacking),
+    next: `have the security team run \`${deployment.command("down", LAYER)}\`, then run this same command again`,
+  });
 }

@@ -62,9 +62,9 @@ export async function revoke(deployment: Deployment, grants: readonly LiveGrant[
       }
     }
     if (failures.length === 0) return;
-    throw new DrydockError(`${deployment.label(LAYER)}: Azure did not delete some left-over grants`, [
-      ...failures,
-      "next: lift any lock on them, and have someone who may delete them run this same command",
-    ]);
+    throw new DrydockError(`${deployment.label(LAYER)}: Azure did not delete some left-over grants`, {
+      details: failures,
+      next: "lift any lock on them, and have someone who may delete them run this same command",
+    });
   });
 }

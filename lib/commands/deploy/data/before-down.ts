@@ -92,11 +92,10 @@ export function beforeDeletingDisks(existing: Existing, request: DownRequest): D
   if (unproven.length === 0 || skipLastBackup) return { warnings };
   const refusal = new DrydockError(
     `${environment.name}: no disk was deleted, as the last WAL is not known to be archived`,
-    [
-      ...linesOf(unproven),
-      ...unseen,
-      `next: run \`drydock up ${environment.name}\` until its databases are healthy, then \`drydock down ${environment.name}\`; or give up those writes with --skip-last-backup`,
-    ],
+    {
+      details: [...linesOf(unproven), ...unseen],
+      next: `run \`drydock up ${environment.name}\` until its databases are healthy, then \`drydock down ${environment.name}\`; or give up those writes with --skip-last-backup`,
+    },
   );
   return { refusal, warnings };
 }

@@ -1,11 +1,12 @@
-import { readsHere } from "../../../config/restore-defaults";
 import { DrydockError } from "../../../errors";
 import { type Archive, type Existing, issuerOf } from "../../../inventory/existing/existing";
+import { readsHere } from "../../../model/backups";
 import type { Environment } from "../../../model/environment";
 import type { Layer } from "../../../model/layers";
 import { archiveOf, type Database, isMajorUpgrade, keyOf, majorOf } from "../../../runtime/cnpg";
 import { refuseChange } from "../../../runtime/health/database-change";
 import { failed, type Verdict } from "../../../runtime/health/verdict";
+import { plural } from "../../../text";
 import { refuseRestore } from "./restore-fit";
 
 export interface Decision {
@@ -35,16 +36,18 @@ export function droppedDatabases({ databases }: Pick<Existing, "databases">, wan
 function wouldDrop({ environment: { name, protect }, wanted }: UpRequest, dropped: readonly Database[]): DrydockError {
   const flags = dropped.map(({ metadata }) => `--delete-data ${metadata.name}`).join(" ");
   return new DrydockError(
-    `${name}: this change would drop ${dropped.length > 1 ? "databases" : "a database"}; nothing was applied`,
-    [
-      ...dropped.map(({ metadata }) => {
-        const moved = wanted.find((each) => each.metadata.name === metadata.name)?.metadata.namespace;
-        const fate = moved ? `would start empty in ${moved}` : "is no longer in the environment file";
-        return `database ${metadata.name}, in namespace ${metadata.namespace}, ${fate}`;
-      }),
-      `to rename or move a database, ${dropped.every(archiveOf) ? "" : "deploy it with `backup` first, then "}add a new entry that restores from it, and keep the old one until then`,
-      `next: put it back as it was; or, to delete its data for good, ${protect ? "turn `protect` off and " : ""}add ${flags}`,
-    ],
+    `${name}: this change would drop ${plural(dropped.length, "a database", "databases")}; nothing was applied`,
+    {
+      details: [
+        ...dropped.map(({ metadata }) => {
+          const moved = wanted.find((each) => each.metadata.name === metadata.name)?.metadata.namespace;
+          const fate = moved ? `would start empty in ${moved}` : "is no longer in the environment file";
+          return `database ${metadata.name}, in namespace ${metadata.namespace}, ${fate}`;
+        }),
+        `to rename or move a database, ${dropped.every(archiveOf) ? "" : "deploy it with `backup` first, then "}add a new entry that restores from it, and keep the old one until then`,
+      ],
+      next: `put it back as it was; or, to delete its data for good, ${protect ? "turn `protect` off and " : ""}add ${flags}`,
+    },
   );
 }
 
@@ -180,17 +183,12 @@ export function beforeUp(existing: Existing, request: UpRequest): Decision {
   if (dropped.length > 0) return { refusal: wouldDrop(request, dropped), warnings: [] };
 
   const judged = wanted.map((desired) => ({ name: desired.metadata.name, ...judge(existing, request, desired) }));
-  const lines = judged.flatMap(({ name, refusal }) =>
-    refusal ? [`database ${name}: ${refusal.reason}`, `next: ${refusal.next}`] : [],
+  const problems = judged.flatMap(({ name, refusal }) =>
+    refusal ? { details: [`database ${name}: ${refusal.reason}`], next: refusal.next } : [],
   );
-  if (lines.length > 0) {
-    return {
-      refusal: new DrydockError(
-        `${environment.name}: its databases cannot be deployed as the file has them; nothing was applied`,
-        lines,
-      ),
-      warnings: [],
-    };
+  if (problems.length > 0) {
+    const summary = `${environment.name}: its databases cannot be deployed as the file has them; nothing was applied`;
+    return { refusal: new DrydockError(summary, problems), warnings: [] };
   }
   const sources = droppedSources(existing, environment, wanted).map(({ metadata: { name } }) => ({
     name,

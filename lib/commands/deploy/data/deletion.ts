@@ -1,13 +1,18 @@
+import { type KubeClient, unlessMissing } from "../../../clients/kube/client";
 import type { Stack } from "../../../clients/terraform/stack";
 import { loadEnvironments } from "../../../config/load";
 import { UserError } from "../../../errors";
-import { deleteBackups } from "../../../inventory/data/catalogue";
-import { deleteRemains, describeRemain, type DeletionTarget, findRemains } from "../../../inventory/data/remains";
+import { type DeletionTarget, describeRemain, findRemains } from "../../../inventory/data/remains";
 import type { Existing } from "../../../inventory/existing/existing";
 import type { Environment } from "../../../model/environment";
 import { backupContainerId } from "../../../model/names";
+import { type Verdict, waiting } from "../../../runtime/health/verdict";
+import { Wait } from "../../../runtime/wait";
 import { withCluster } from "../cluster";
 import type { Deployment } from "../deployment";
+import { deleteBackups } from "./catalogue";
+
+const DELETION_SECONDS = 600;
 
 interface DeletionRequest {
   readonly databases: readonly DeletionTarget[];
@@ -37,7 +42,7 @@ export async function prepareDeletion(
   { databases, known, inCluster }: DeletionRequest,
 ): Promise<() => Promise<void>> {
   if (databases.length === 0) return async () => {};
-  const { environment, options, signal } = deployment;
+  const { environment, context } = deployment;
   const backedUp = backups && [...backups.keys()];
   const containers: string[] = [];
   const lines: string[] = [];
@@ -50,7 +55,7 @@ export async function prepareDeletion(
     if (remains.length === 0 && !known.includes(name) && (spare || !hasBackups)) {
       throw noSuchData(environment.name, target, [...known, ...(backedUp ?? [])]);
     }
-    const readers = hasBackups ? restoresFrom(options.projectDirectory, environment, name) : [];
+    const readers = hasBackups ? restoresFrom(context.projectDirectory, environment, name) : [];
     const users = spare ? [`databases.${name}`, ...readers] : readers;
     const going = remains.map(describeRemain);
     if (hasBackups && users.length === 0) {
@@ -71,7 +76,7 @@ export async function prepareDeletion(
   return () =>
     deployment.step(undefined, "delete data", async () => {
       for (const target of databases) {
-        if (inCluster) await withCluster(deployment, software, (kube) => deleteRemains(kube, target, signal));
+        if (inCluster) await withCluster(deployment, software, (kube) => deleteRemains(deployment, kube, target));
         // Last, since a running database would go on writing to it.
         if (containers.includes(target.name)) await deleteBackups(deployment, target.name);
         deployment.say(undefined, outcomes.get(target.name) ?? "");
@@ -79,14 +84,30 @@ export async function prepareDeletion(
     });
 }
 
+/** Returns once nothing of the database is left in the cluster. */
+function deleteRemains({ progress, signal }: Deployment, client: KubeClient, target: DeletionTarget): Promise<void> {
+  const wait = new Wait(`deleting database ${target.name}`, DELETION_SECONDS, { client, reporter: progress, signal });
+  const attempt = async (): Promise<Verdict | undefined> => {
+    const remains = await findRemains(client, target);
+    for (const object of remains) {
+      const path = await client.pathOf(object);
+      // AKS locks the group that holds the disks, so only the volume's driver can delete one.
+      if (object.kind !== "PersistentVolume") await client.delete(path);
+      else await unlessMissing(client.patch(path, { spec: { persistentVolumeReclaimPolicy: "Delete" } }));
+    }
+    return remains.length > 0 ? waiting(`${remains.map(describeRemain).join("; ")} still to go`) : undefined;
+  };
+  return wait.during(() => wait.poll(attempt));
+}
+
 function noSuchData(environment: string, { name, spare }: DeletionTarget, others: readonly string[]): UserError {
   if (spare) {
-    return new UserError(`--delete-data ${name}: that database is still in the environment file`, [
-      "next: leave the flag out, if the old one has gone already. To delete this one, remove its entry first",
-    ]);
+    return new UserError(`--delete-data ${name}: that database is still in the environment file`, {
+      next: "leave the flag out, if the old one has gone already. To delete this one, remove its entry first",
+    });
   }
-  return new UserError(`--delete-data ${name}: ${environment} has no database, volume or backup of that name`, [
-    ...(others.length > 0 ? [`it has data of: ${[...new Set(others)].join(", ")}`] : []),
-    "next: correct the name; or, if it is deleted already, leave the flag out",
-  ]);
+  return new UserError(`--delete-data ${name}: ${environment} has no database, volume or backup of that name`, {
+    details: others.length > 0 ? [`it has data of: ${[...new Set(others)].join(", ")}`] : [],
+    next: "correct the name; or, if it is deleted already, leave the flag out",
+  });
 }

@@ -1,12 +1,12 @@
 import type { Stack } from "../../../clients/terraform/stack";
 import { DrydockError } from "../../../errors";
+import { objectsIn } from "../../../inventory/deployed";
 import type { Existing } from "../../../inventory/existing/existing";
 import { backupContainerId } from "../../../model/names";
 import { isStopped } from "../../../runtime/cnpg";
 import type { Deployment } from "../deployment";
 import { installedReleases } from "../recovery/helm";
 import { describeArchive } from "./before-down";
-import { objectsIn } from "./databases";
 
 /** A container is no backup. Only an archive in which one was seen to complete is promised. */
 export function backupsLeft({ environment }: Pick<Deployment, "environment">, { backups }: Existing): string[] {
@@ -41,7 +41,7 @@ export async function reportLeftBehind(deployment: Deployment, software: Stack, 
   const stays = deployment.options.layer === "software" && existing.cluster;
   const inCluster = await (stays ? leftInCluster(deployment, software, existing) : Promise.resolve([])).catch(
     (error: unknown) => {
-      if (error instanceof DrydockError) return [`perhaps more (${error.message.split("\n")[0]})`];
+      if (error instanceof DrydockError) return [`perhaps more (${error.summary})`];
       throw error;
     },
   );
@@ -53,5 +53,5 @@ export async function reportLeftBehind(deployment: Deployment, software: Stack, 
     ? ["to have a database back, give its entry `restore: { archive: NAME }`, with no `time`"]
     : [];
   const lines = left.map((line) => line.replaceAll("; the archive", "\n    the archive"));
-  deployment.progress.print([`${deployment.label()}: left behind`, ...lines, ...how].join("\n  "));
+  deployment.progress.say([`${deployment.label()}: left behind`, ...lines, ...how].join("\n  "));
 }

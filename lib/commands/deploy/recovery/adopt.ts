@@ -1,16 +1,6 @@
 import type { PlannedResource } from "../../../clients/terraform/stack";
 import { DrydockError } from "../../../errors";
 
-const EXISTING = [
-  /resource with the ID "([^"]+)" already exists - to be managed via Terraform/,
-  /storageclasses\.storage\.k8s\.io "([^"]+)" already exists/,
-];
-
-/** The id by which to import the object that a create ran into. */
-export function existingId(message: string): string | undefined {
-  return EXISTING.map((pattern) => pattern.exec(message)?.[1]).find(Boolean);
-}
-
 function objection({ change: { actions, before, after } }: PlannedResource): string | undefined {
   const found = (before?.tags ?? {}) as Record<string, string>;
   const wanted = (after?.tags ?? {}) as Record<string, string>;
@@ -32,8 +22,8 @@ export function checkOwner(
     return reason ? [`${id}: ${reason}`] : [];
   });
   if (notOurs.length === 0) return;
-  throw new DrydockError(`${stack}: a name that it needs is taken by something that is not this environment's`, [
-    ...notOurs,
-    "next: choose another `project` or environment name; or, if it really is yours, give it those tags",
-  ]);
+  throw new DrydockError(`${stack}: a name that it needs is taken by something that is not this environment's`, {
+    details: notOurs,
+    next: "choose another `project` or environment name; or, if it really is yours, give it those tags",
+  });
 }

@@ -5,7 +5,6 @@ import type { StateResource } from "../../../clients/terraform/state";
 import { withCluster } from "../cluster";
 import type { Deployment } from "../deployment";
 
-export const HELM_STUCK = /another operation \(install\/upgrade\/rollback\) is in progress|has no deployed releases/;
 const UNFINISHED = "status in (pending-install,pending-upgrade,pending-rollback,uninstalling)";
 
 /** The paths of the Secrets in which Helm keeps a release's revisions. */

@@ -1,9 +1,8 @@
 import type { Stack } from "../../../clients/terraform/stack";
 import type { StateResource } from "../../../clients/terraform/state";
 import { type Existing, issuerOf } from "../../../inventory/existing/existing";
-import { groupIdOf } from "../../../inventory/existing/owner";
 import type { Layer } from "../../../model/layers";
-import { clusterId } from "../../../model/names";
+import { clusterId, groupId } from "../../../model/names";
 import type { Deployment } from "../deployment";
 import { Recovery } from "./retry";
 
@@ -18,7 +17,7 @@ export interface ClusterInAzure {
 }
 
 export function clusterInAzure({ environment, noControlPlane }: Deployment, existing: Existing): ClusterInAzure {
-  if (!existing.cluster) return { lostScope: existing.group ? clusterId(environment) : groupIdOf(environment) };
+  if (!existing.cluster) return { lostScope: existing.group ? clusterId(environment) : groupId(environment) };
   return noControlPlane ? { unreachable: true } : { issuer: issuerOf(existing) };
 }
 

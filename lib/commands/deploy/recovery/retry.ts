@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTransient } from "../../../clients/kube/errors";
+import type { Diagnosis } from "../../../clients/terraform/diagnosis";
 import { type Problem, TerraformError } from "../../../clients/terraform/failure";
 import type { Stack } from "../../../clients/terraform/stack";
 import { transientCause } from "../../../clients/terraform/transient";
 import { formatDuration } from "../../../duration";
 import type { Layer } from "../../../model/layers";
 import type { Deployment } from "../deployment";
-import { existingId } from "./adopt";
-import { clearUnfinished, HELM_STUCK } from "./helm";
-import { LOCKED, releaseLock } from "./lock";
+import { clearUnfinished } from "./helm";
+import { releaseLock } from "./lock";
 
 const LONGEST_PAUSE_SECONDS = 30;
 
@@ -49,29 +49,29 @@ export class Recovery {
   }
 
   /** Each remedy works once for each subject, so that the attempts come to an end. */
-  private async fix({ address, message, waitExitCode }: Problem): Promise<boolean> {
+  private async fix({ address, lock, existingId: id, helmStuck, waitExitCode }: Problem & Diagnosis): Promise<boolean> {
     const { deployment, layer, stack } = this;
     if (waitExitCode !== undefined) return false;
-    if (LOCKED.test(message)) {
-      await releaseLock(deployment, layer, stack, message);
+    if (lock) {
+      await releaseLock(deployment, layer, stack, lock);
       return true;
     }
-    const id = existingId(message);
+
     if (address && id && !this.imports.has(address)) {
       this.imports.set(address, id);
       deployment.say(layer, `! ${address} exists but is not in the state; planning to adopt it`);
       return true;
     }
-    if (address && HELM_STUCK.test(message) && (await clearUnfinished(deployment, stack, address))) {
+    if (address && helmStuck && (await clearUnfinished(deployment, stack, address))) {
       deployment.say(layer, `! cleared the unfinished Helm revision of ${address}`);
       return true;
     }
     return false;
   }
 
-  private worthWaiting({ message, waitExitCode }: Problem): string | undefined {
-    // A wait has had its own deadline.
-    if (waitExitCode !== undefined) return undefined;
+  private worthWaiting({ message, advice, waitExitCode }: Problem): string | undefined {
+    // A wait has had its own deadline, and what has advice needs a person.
+    if (waitExitCode !== undefined || advice) return undefined;
     const transient = transientCause(message, this.deployment.environment.gate);
     if (!transient) return undefined;
     const since = this.firstSeen.get(transient.cause) ?? Date.now();

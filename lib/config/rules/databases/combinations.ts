@@ -1,10 +1,11 @@
+import { DEFAULTS } from "../../../model/defaults";
 import { quantity } from "../../../quantity";
 import type { FileRule, Path } from "../../finding";
 import type { Context } from "../context";
 import { booleanOf, numberOf, settingOf, unitSize } from "./settings";
 
 /** What PostgreSQL runs with under CNPG, where the file is silent. */
-const DEFAULTS: Readonly<Record<string, string>> = {
+const CNPG_SETTINGS: Readonly<Record<string, string>> = {
   shared_buffers: "128MB",
   min_wal_size: "80MB",
   max_wal_size: "1GB",
@@ -38,11 +39,11 @@ export function checkCombinations(
   major: number,
   refused: ReadonlySet<string>,
 ): void {
-  const { parameters = {}, instances = 3, memory = "1Gi", storage = "8Gi" } = settings.databases[database] ?? {};
+  const { parameters = {}, instances, memory, storage } = { ...DEFAULTS.database, ...settings.databases[database] };
   const field = (...keys: string[]): Path => ["databases", database, ...keys];
   const at = (name: string): Path => field("parameters", name);
   const given = (name: string): boolean => Object.hasOwn(parameters, name);
-  const text = (name: string): string => parameters[name] ?? DEFAULTS[name] ?? "0";
+  const text = (name: string): string => parameters[name] ?? CNPG_SETTINGS[name] ?? "0";
   /** A count, or a size in bytes. */
   const amount = (name: string): number => {
     const setting = settingOf(name, major);

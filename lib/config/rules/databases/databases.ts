@@ -1,14 +1,14 @@
+import { readsHere } from "../../../model/backups";
 import { postgresVersion } from "../../../model/image";
-import { VERSIONS } from "../../../model/versions";
+import { OPERATORS } from "../../../model/operators";
 import { nearest } from "../../nearest";
-import { readsHere } from "../../restore-defaults";
 import type { Context } from "../context";
 
 const OLDEST_MAJOR = 13;
 const LONGEST_RESTORED_NAME = 63 - "-1-full-recovery".length;
 
 export function checkDatabases({ settings, report, has, cite }: Context): void {
-  const ownChart = VERSIONS.charts["cloudnative-pg"].version;
+  const ownChart = OPERATORS["cloudnative-pg"].version;
   const chart = settings.charts["cloudnative-pg"]?.version ?? ownChart;
   for (const [name, { image, backup, restore, namespace }] of Object.entries(settings.databases)) {
     const path = ["databases", name];

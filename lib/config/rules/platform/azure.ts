@@ -1,3 +1,4 @@
+import type { Model } from "../../../model/model";
 import { CONVENTION_TAGS } from "../../../model/reserved";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
@@ -23,13 +24,13 @@ export function checkTags({ settings, report, cite }: Context): void {
   }
 }
 
-export function checkTagText({ settings: { tags, owner }, environment, report }: Context): void {
+export function checkTagText({ settings: { tags, owner }, model, report }: Context): void {
   // azurerm counts bytes, and a letter outside ASCII takes several.
   const limit = (path: Path, what: string, text: string, most: number, whose = "azurerm"): void => {
     const bytes = Buffer.byteLength(text);
     if (bytes > most) report("limit", path, `${what} takes ${bytes} bytes, and ${whose} allows ${most}`, "shorten it");
   };
-  const backups = Object.values(environment.databases).some(({ backup }) => backup);
+  const backups = model.backedUp.length > 0;
   limit(["owner"], "it", owner, 256);
   for (const [name, value] of Object.entries(tags)) {
     const path = ["tags", name];
@@ -74,7 +75,7 @@ export function checkSafety({ settings, report }: Context): void {
   }
 }
 
-export function checkExemption({ settings, report, cite, now }: Context): void {
+export function checkExemption({ settings, model, report, cite, now }: Context): void {
   const { probeExemption } = settings.safeguards;
   if (typeof probeExemption !== "object") return;
   const { expiresOn } = probeExemption;
@@ -84,7 +85,7 @@ export function checkExemption({ settings, report, cite, now }: Context): void {
     return report("exemption-expired", path, `the exemption expired on ${expiresOn}, so the gate may time out`, fix);
   }
   const [database] = Object.keys(settings.databases);
-  const host = firstHost(settings);
+  const host = firstHost(model);
   const stopped = [
     ...(database ? [`new instances of ${cite(["databases", database])}`] : []),
     ...(host ? [`certificate renewals for ${cite(host)}`] : []),
@@ -95,7 +96,7 @@ export function checkExemption({ settings, report, cite, now }: Context): void {
 }
 
 /** The path of the first app's `host`, if any app has one. */
-export function firstHost({ apps }: Context["settings"]): Path | undefined {
-  const name = Object.keys(apps).find((each) => apps[each]?.host);
-  return name === undefined ? undefined : ["apps", name, "host"];
+export function firstHost({ routed }: Model): Path | undefined {
+  const app = routed.find(({ route }) => route.host);
+  return app && [...app.path, "host"];
 }

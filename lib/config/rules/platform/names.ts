@@ -22,15 +22,17 @@ export function checkResourceIds({ settings: { cluster, network }, report }: Con
 }
 
 /** Azure refuses its trademarks in the name of anything that has a public address. */
-export function checkReservedWords({ settings: { state, grafana }, environment, report }: Context): void {
-  const names = azureNames(environment);
-  const backups = Object.values(environment.databases).some(({ backup }) => backup);
+export function checkReservedWords({
+  settings: { state, grafana },
+  model: { names, backedUp },
+  report,
+}: Context): void {
   const doubt = (path: Path, fix: string, ...candidates: (string | false | undefined)[]): void => {
     const name = candidates.find((each) => each && /microsoft|windows/.test(each));
     if (name) report("azure-doubt", path, `Azure is likely to refuse the name ${name}, which holds a trademark`, fix);
   };
   const fix = "leave microsoft and windows out of the project's and the environment's name";
-  doubt(["project"], fix, backups && names.backupAccount, grafana && names.grafana);
+  doubt(["project"], fix, backedUp.length > 0 && names.backupAccount, grafana && names.grafana);
   doubt(["state", "storageAccount"], "choose another name", state?.storageAccount);
 }
 

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
+import { fewestNodes } from "../../../model/model";
 import { RESERVED_RANGES } from "../../../model/reserved";
-import { fewestNodes } from "../../nodes";
 import type { Context } from "../context";
 import { firstHost } from "./azure";
 import { AKS_NODE_SUBNET, overlap } from "./network";
@@ -32,7 +32,7 @@ export function checkRangeKinds({ settings: { network }, report }: Context): voi
   }
 }
 
-export function checkRoom({ settings: { network }, environment, report }: Context): void {
+export function checkRoom({ settings: { network }, environment, model, report }: Context): void {
   const { serviceCidr, podCidr } = network;
   const fix = "use a larger range, since it cannot be changed later";
   if (serviceCidr && bitsOf(serviceCidr) === 28) {
@@ -41,7 +41,7 @@ export function checkRoom({ settings: { network }, environment, report }: Contex
   }
   if (!podCidr || bitsOf(podCidr) > 22) return;
   const room = 2 ** (24 - bitsOf(podCidr));
-  const ours = Object.keys(environment.pools).reduce((sum, pool) => sum + fewestNodes(environment, pool), 0);
+  const ours = Object.keys(environment.pools).reduce((sum, pool) => sum + fewestNodes(model, pool), 0);
   const needed = AKS_NODES + ours;
   if (needed <= room) return;
   const message = `each node takes a /24, so ${podCidr} holds ${room}, and this file needs about ${needed}`;
@@ -58,8 +58,8 @@ export function checkAuthorizedRanges({ settings: { cluster }, report }: Context
   report("azure-doubt", ["cluster", "authorizedIpRanges"], message, "add the address from which they reach Azure");
 }
 
-export function checkOutbound({ settings, report, cite }: Context): void {
-  const host = firstHost(settings);
+export function checkOutbound({ settings, model, report, cite }: Context): void {
+  const host = firstHost(model);
   if (!host || settings.network.vnet?.outbound !== "userDefinedRouting") return;
   const message = `${cite(host)} gets a public address whose answers leave by your route, where a firewall drops them`;
   const fix = "use another outbound type, or forward the firewall's own address to the gateway and waive this";

@@ -1,8 +1,8 @@
 import { imageTag } from "../../../model/image";
+import { OPERATORS } from "../../../model/operators";
 import { type Span, SUPPORT, VERSIONS } from "../../../model/versions";
 import { nearest } from "../../nearest";
 import type { Context } from "../context";
-import { operatorsInUse } from "../workloads/operators";
 
 const TABLE = `our table of ${VERSIONS.asOf}`;
 const KUBERNETES = ["cluster", "kubernetesVersion"];
@@ -19,11 +19,11 @@ export function checkRegion({ settings: { location }, report }: Context): void {
 }
 
 export function checkKubernetes(context: Context): void {
-  const { settings, report, now } = context;
+  const { model, report, now } = context;
   const minor = minorOf(context);
   const ends = SUPPORT.kubernetes.get(minor);
-  const inUse = operatorsInUse(settings);
-  if (minor < SUPPORT.webhooksFromMinor && (inUse["cloudnative-pg"] || inUse["cert-manager"])) {
+  const hasWebhooks = model.operators.some((name) => name === "cloudnative-pg" || name === "cert-manager");
+  if (minor < SUPPORT.webhooksFromMinor && hasWebhooks) {
     const message = `on 1.${minor}, AKS Automatic refuses the webhooks that CNPG and cert-manager need`;
     report("version-mismatch", KUBERNETES, message, `use "1.${SUPPORT.webhooksFromMinor}" or later`);
   } else if (!ends || isOver(ends, now)) {
@@ -49,10 +49,10 @@ export function checkIstio(context: Context): void {
 }
 
 export function checkCnpg(context: Context): void {
-  const { settings, report } = context;
-  if (!operatorsInUse(settings)["cloudnative-pg"]) return;
+  const { settings, model, report } = context;
+  if (!model.operators.includes("cloudnative-pg")) return;
   const path = ["charts", "cloudnative-pg", "version"];
-  const chart = settings.charts["cloudnative-pg"]?.version ?? VERSIONS.charts["cloudnative-pg"].version;
+  const chart = settings.charts["cloudnative-pg"]?.version ?? OPERATORS["cloudnative-pg"].version;
   const known = SUPPORT.cnpg.get(/\d+\.\d+/.exec(chart)?.[0] ?? "");
   if (!known) {
     const fix = "see that its operator supports this Kubernetes and PostgreSQL, and waive this";

@@ -1,5 +1,6 @@
 import type { ImageAppSettings } from "../../../model/environment";
 import { unpinned } from "../../../model/image";
+import { RELEASE_NAMES } from "../../../model/names";
 import { quote } from "../../finding";
 import { ONLY_FOR } from "../../schema/workloads";
 import type { Context } from "../context";
@@ -70,12 +71,12 @@ function takenNames({ environment, cite }: Context): Map<string, string> {
     ["namespaces", "mesh"].map((name) => [`default/${name}`, "one of the platform's Helm releases"]),
   );
   for (const pool of Object.keys(environment.pools)) {
-    for (const prefix of ["node-class", "node-pool"])
-      taken.set(`default/${prefix}-${pool}`, `a Helm release of the pool ${pool}`);
+    for (const release of [RELEASE_NAMES.nodeClass, RELEASE_NAMES.nodePool])
+      taken.set(`default/${release(pool)}`, `a Helm release of the pool ${pool}`);
   }
   for (const [name, { namespace }] of Object.entries(environment.databases)) {
     const database = cite(["databases", name]);
-    taken.set(`${namespace}/db-${name}`, `the Helm release of ${database}`);
+    taken.set(`${namespace}/${RELEASE_NAMES.database(name)}`, `the Helm release of ${database}`);
     taken.set(`${namespace}/${name}-primary`, `a disruption budget of ${database}`);
     for (const suffix of ["rw", "ro", "r", "any"])
       taken.set(`${namespace}/${name}-${suffix}`, `a Service of ${database}`);
@@ -91,21 +92,22 @@ function builtIn(name: string, { namespace, port }: ImageAppSettings): string | 
 }
 
 export function checkAppNames(context: Context): void {
-  const { environment, report, cite } = context;
+  const { environment, model, report, cite } = context;
   const taken = takenNames(context);
-  for (const [name, app] of Object.entries(environment.apps)) {
+  for (const { name, kind, settings: app } of model.apps) {
     const owner = Object.hasOwn(environment.databases, name)
       ? cite(["databases", name])
-      : (taken.get(`${app.namespace}/${name}`) ?? ("image" in app && builtIn(name, app)));
+      : (taken.get(`${app.namespace}/${name}`) ?? (kind === "image" && builtIn(name, app)));
     if (owner) report("conflict", ["apps", name], `this is also the name of ${owner}`, "rename the app");
   }
 }
 
-export function checkHosts({ settings, report, cite }: Context): void {
+export function checkHosts({ settings, model, report, cite }: Context): void {
   const zone = settings.dns?.zone;
-  const published = Object.entries(settings.apps).filter(([, { host }]) => host !== undefined);
+
   const owners = new Map<string, string>();
-  for (const [name, { host }] of published) {
+  for (const { name, route } of model.routed) {
+    const { host } = route;
     if (!host) continue;
     const path = ["apps", name, "host"];
     const owner = owners.get(host);
@@ -116,14 +118,9 @@ export function checkHosts({ settings, report, cite }: Context): void {
       const message = `${host} is outside ${zone}, which is ${cite(["dns", "zone"])}, so it would get no record`;
       report("conflict", path, message, `use a name that ends in ${zone}`);
     }
-    if (name.length > 47) {
-      report(
-        "limit",
-        ["apps", name],
-        `its route's Helm release, route.${name}, is longer than 53 characters`,
-        "shorten the name to 47",
-      );
-    }
+    const release = RELEASE_NAMES.route(name);
+    const tooLong = `its route's Helm release, ${release}, is longer than 53 characters`;
+    if (release.length > 53) report("limit", ["apps", name], tooLong, "shorten the name to 47");
   }
   if (owners.size > MOST_HOSTS) {
     report(
@@ -133,7 +130,7 @@ export function checkHosts({ settings, report, cite }: Context): void {
       "split the environment",
     );
   }
-  if (published.length === 0 && Object.keys(settings.ingress).length > 0) {
+  if (model.routed.length === 0 && Object.keys(settings.ingress).length > 0) {
     report("no-effect", ["ingress"], "no app has a host, so no certificate is issued", "remove it until one has", [
       "apps",
     ]);

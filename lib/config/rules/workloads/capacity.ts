@@ -1,9 +1,10 @@
+import { DEFAULTS } from "../../../model/defaults";
 import type { PoolSettings } from "../../../model/environment";
+import type { Pods } from "../../../model/pods";
 import { quantity } from "../../../quantity";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
 import { GIB, likelyRoom, type Machine, MACHINES, MACHINES_AS_OF, mostRoom, USABLE_MEMORY } from "./machines";
-import { type Pods, podsOf } from "./pods";
 
 const RESOURCES = ["cpu", "memory"] as const;
 type Resource = (typeof RESOURCES)[number];
@@ -24,7 +25,8 @@ function shown(amount: number, resource: Resource, round = Math.round): string {
 }
 
 /** The machines that a pool can launch, or none if the table cannot tell. */
-function machinesOf({ path, pods, sizes, families = ["D"], vcpus = [4, 8] }: Pool, { report }: Context): Machine[] {
+function machinesOf(pool: Pool, { report }: Context): Machine[] {
+  const { path, pods, sizes, families = DEFAULTS.pool.families, vcpus = DEFAULTS.pool.vcpus } = pool;
   const ofFamily = MACHINES.filter(({ family }) => families.includes(family));
   const counts = [...new Set(ofFamily.map(({ cpu }) => cpu))].sort((a, b) => a - b);
   const machines = ofFamily.filter(({ cpu }) => vcpus.includes(cpu));
@@ -98,14 +100,13 @@ function checkLimit(resource: Resource, machines: readonly Machine[], pool: Pool
 
 /** Pods that would stay Pending for ever. */
 export function checkCapacity(context: Context): void {
-  const all = podsOf(context.environment);
   for (const [name, settings] of Object.entries(context.environment.pools)) {
     const path = ["pools", name];
     const sizes = (["families", "vcpus"] as const).flatMap((key) => [
       [...path, key],
       ...(settings[key] ?? []).map((_, index) => [...path, key, index]),
     ]);
-    const pool = { ...settings, path, sizes, pods: all.filter(({ pool }) => pool === name) };
+    const pool = { ...settings, path, sizes, pods: context.model.pods.filter(({ pool }) => pool === name) };
     const machines = machinesOf(pool, context);
     if (machines.length === 0) continue;
     for (const pods of pool.pods) checkFit(pods, machines, pool, context);

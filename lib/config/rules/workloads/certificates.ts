@@ -26,9 +26,9 @@ function contactProblem(email: string): string | undefined {
   return domainProblem(domain.toLowerCase());
 }
 
-export function checkLetsEncrypt({ settings: { apps, dns, ingress }, report }: Context): void {
+export function checkLetsEncrypt({ settings: { dns, ingress }, model, report }: Context): void {
   const { email, acmeServer } = ingress;
-  const hosts = Object.entries(apps).flatMap(([name, { host }]) => (host ? { name, host } : []));
+  const hosts = model.routed.flatMap(({ name, route: { host } }) => (host ? { name, host } : []));
   const isIssuer = acmeServer === undefined || /^https:\/\/[^/]*\.api\.letsencrypt\.org(\/|$)/.test(acmeServer);
   if (hosts.length === 0 || !isIssuer) return;
   // Only with dns does a deployment wait for its certificates, and so fail.

@@ -22,10 +22,9 @@ function stringsOf({ command = [], args = [], healthCommand = [], env = {} }: Im
 }
 
 /** Containers that Kubernetes admits, and that cannot start. */
-export function checkContainers({ environment, report }: Context): void {
-  for (const [name, app] of Object.entries(environment.apps)) {
-    if ("chart" in app || app.replicas === 0) continue;
-    const path = ["apps", name];
+export function checkContainers({ environment, model, report }: Context): void {
+  for (const { kind, path, settings: app } of model.apps) {
+    if (kind === "chart" || app.replicas === 0) continue;
     if (SIDECAR_PORTS.includes(Number(app.port))) {
       const fix = `have the app listen on a port other than ${SIDECAR_PORTS.join(", ")}`;
       report("reserved", [...path, "port"], `Istio's sidecar listens on ${app.port}`, fix);
@@ -50,7 +49,7 @@ export function checkContainers({ environment, report }: Context): void {
   }
 }
 
-export function checkRecords({ environment: { apps, charts }, report }: Context): void {
+export function checkRecords({ environment: { charts }, model, report }: Context): void {
   const check = (path: Path, content: unknown, copies = 1): void => {
     const json = Buffer.from(JSON.stringify(content ?? {}));
     // Helm's compressor is another, and may do a little better.
@@ -60,9 +59,9 @@ export function checkRecords({ environment: { apps, charts }, report }: Context)
     report("limit", path, message, "move the data into an image or a storage account");
   };
   for (const [name, { values }] of Object.entries(charts)) check(["charts", name, "values"], values);
-  for (const [name, app] of Object.entries(apps)) {
-    if ("chart" in app) check(["apps", name, "values"], app.values);
+  for (const { kind, path, settings } of model.apps) {
+    if (kind === "chart") check([...path, "values"], settings.values);
     // The record holds an image's settings twice: as values, and in the objects made from them.
-    else check(["apps", name], app, 2);
+    else check(path, settings, 2);
   }
 }

@@ -1,3 +1,4 @@
+import { sortGraph } from "../../../model/graph";
 import { suggest } from "../../nearest";
 import type { Context } from "../context";
 
@@ -28,18 +29,9 @@ export function checkDependencies({ settings, report, cite }: Context): void {
   }
 }
 
-export function checkCycles({ environment, report }: Context): void {
-  const apps = new Map(Object.entries(environment.apps));
-  const done = new Set<string>();
-  const visit = (trail: string[], name: string): void => {
-    if (done.has(name)) return;
-    if (trail.includes(name)) {
-      const cycle = [...trail.slice(trail.indexOf(name)), name].join(" -> ");
-      const path = ["apps", trail.at(-1) ?? name, "dependsOn"];
-      return report("cycle", path, `these wait for each other: ${cycle}`, "remove one of those dependencies");
-    }
-    for (const other of apps.get(name)?.dependsOn ?? []) visit([...trail, name], other);
-    done.add(name);
-  };
-  for (const name of apps.keys()) visit([], name);
+export function checkCycles({ model, report }: Context): void {
+  for (const cycle of sortGraph(model.graph).cycles) {
+    const message = `these wait for each other: ${[...cycle, cycle[0]].join(" -> ")}`;
+    report("cycle", ["apps", cycle.at(-1) ?? "", "dependsOn"], message, "remove one of those dependencies");
+  }
 }

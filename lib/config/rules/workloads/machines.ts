@@ -1,3 +1,5 @@
+import type { Amounts } from "../../../model/pods";
+
 export const GIB = 2 ** 30;
 
 /** When the table was read against the sizes that Karpenter's Azure provider lists. */
@@ -21,12 +23,6 @@ const SERIES: readonly (readonly [family: string, vcpus: string, least: number, 
   ["M", "8 12 16 24 32 48 64 96 128 176 192 208 416 624 832", 6, 31],
   ["N", "4 6 8 12 16 18 24 32 36 40 48 64 72 80 96", 4, 25],
 ];
-
-export interface Amounts {
-  readonly cpu: number;
-  /** In bytes. */
-  readonly memory: number;
-}
 
 /** The sizes of one series with one count of vCPUs. `memory` is that of the largest. */
 export interface Machine extends Amounts {

@@ -1,6 +1,9 @@
-import { PLATFORM_NAMESPACES, PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
+import { GATEWAY_NAMESPACE, OPERATORS } from "../../../model/operators";
+import { PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
 import { suggest } from "../../nearest";
 import type { Context } from "../context";
+
+const PLATFORM_NAMESPACES = [...Object.values(OPERATORS).map(({ namespace }) => namespace), GATEWAY_NAMESPACE];
 
 function belongsToAks(namespace: string): boolean {
   return namespace.startsWith("kube-") || [...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES].includes(namespace);
@@ -12,13 +15,8 @@ export function checkNamespaces({ settings, report }: Context): void {
       const owner = belongsToAks(namespace)
         ? "AKS"
         : PLATFORM_NAMESPACES.includes(namespace) && "the platform's operators and gateway";
-      if (owner)
-        report(
-          "reserved",
-          [section, name, "namespace"],
-          `${namespace} is reserved for ${owner}`,
-          "use a namespace of your own",
-        );
+      const message = `${namespace} is reserved for ${owner}`;
+      if (owner) report("reserved", [section, name, "namespace"], message, "use a namespace of your own");
     }
   }
   settings.safeguards.excludedNamespaces.forEach((namespace, index) => {
@@ -27,7 +25,7 @@ export function checkNamespaces({ settings, report }: Context): void {
   });
 }
 
-export function checkCanary({ settings, environment, report, cite }: Context): void {
+export function checkCanary({ settings, environment, model, report, cite }: Context): void {
   const path = ["cluster", "canaryNamespaces"];
   const revisions = ["cluster", "istioRevisions"];
   const { canaryNamespaces } = settings.cluster;
@@ -35,9 +33,8 @@ export function checkCanary({ settings, environment, report, cite }: Context): v
     const message = `these would use the second revision, and ${cite(revisions)} has only one`;
     return report("no-effect", path, message, "add the new revision after the current one, or remove this", revisions);
   }
-  const apps = Object.values(environment.apps);
-  const used = new Set([...apps, ...Object.values(environment.databases)].map(({ namespace }) => namespace));
-  if (apps.some(({ host }) => host)) used.add("ingress");
+  const { meshed, platform } = model.namespaces;
+  const used = new Set([...meshed, ...platform.filter((name) => name === GATEWAY_NAMESPACE)]);
   if (used.has("")) return;
   canaryNamespaces.forEach((namespace, index) => {
     if (used.has(namespace)) return;

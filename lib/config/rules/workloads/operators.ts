@@ -1,55 +1,43 @@
-import type { OperatorChart } from "../../../model/environment";
-import { isBefore, OLDEST_CHARTS, OLDEST_CNPG_FOR, VERSIONS } from "../../../model/versions";
+import type { Model } from "../../../model/model";
+import { OPERATOR_CHARTS, type OperatorChart, OPERATORS } from "../../../model/operators";
+import { isBefore } from "../../../model/versions";
 import { nearest } from "../../nearest";
-import type { Settings } from "../../schema";
 import type { Context } from "../context";
 
-export function operatorsInUse({ apps, databases, dns }: Settings): Record<OperatorChart, boolean> {
-  // A field that could not be read is blank, and still counts.
-  const publishes = Object.values(apps).some(({ host }) => host !== undefined);
-  const archives = Object.values(databases).some(({ backup = false, restore }) => backup !== false || restore);
-  return {
-    "cloudnative-pg": Object.keys(databases).length > 0,
-    "plugin-barman-cloud": archives,
-    "cert-manager": publishes || archives,
-    "external-dns": publishes && dns !== undefined,
-  };
-}
-
-export function checkOperatorCharts({ settings, report }: Context): void {
-  for (const [name, used] of Object.entries(operatorsInUse(settings))) {
-    if (used || !(name in settings.charts)) continue;
+export function checkOperatorCharts({ settings, model, report }: Context): void {
+  const causes = [["apps"], ["databases"], ...model.databases.map(({ path }) => [...path, "backup"])];
+  for (const name of OPERATOR_CHARTS) {
+    if (model.operators.includes(name) || !(name in settings.charts)) continue;
     const message = `nothing in this file needs ${name}, so it is not installed`;
-    report("no-effect", ["charts", name], message, "remove it until something does", ["apps"], ["databases"]);
+    report("no-effect", ["charts", name], message, "remove it until something does", ...causes);
   }
 }
 
 /** Why a version of a chart cannot work, and which can. */
-function mismatch(name: OperatorChart, version: string, { databases }: Settings): [string, string] | undefined {
+function mismatch(name: OperatorChart, version: string, model: Model): [string, string] | undefined {
   if (name === "external-dns" && /^v?1\.16\.0$/.test(version)) {
     return ["this chart's schema refuses serviceAccount.name", "1.16.1"];
   }
-  const use = (["backup", "restore"] as const).find((key) => Object.values(databases).some((each) => each[key]));
-  const oldest = name === "cloudnative-pg" && use ? OLDEST_CNPG_FOR[use] : OLDEST_CHARTS[name];
+  const oldest = OPERATORS[name].oldest?.find(({ when }) => when?.(model) ?? true);
   if (!oldest || !isBefore(version, oldest.version)) return undefined;
   return [`charts before ${oldest.version} lack ${oldest.lack}`, oldest.version];
 }
 
-export function checkOperatorVersions({ settings, report }: Context): void {
-  for (const [name, used] of Object.entries(operatorsInUse(settings)) as [OperatorChart, boolean][]) {
+export function checkOperatorVersions({ settings, model, report }: Context): void {
+  for (const name of model.operators) {
     const { version, values } = settings.charts[name] ?? {};
-    const [cause, working] = (used && version && mismatch(name, version, settings)) || [];
+    const [cause, working] = (version && mismatch(name, version, model)) || [];
     if (!cause) continue;
-    const fix = `use ${working} or later, or remove this to get ${VERSIONS.charts[name].version}`;
+    const fix = `use ${working} or later, or remove this to get ${OPERATORS[name].version}`;
     // The file's own values may make up for it.
     report(values ? "version-support" : "version-mismatch", ["charts", name, "version"], `${cause}, which we set`, fix);
   }
 }
 
 /** A host at the zone's apex has an ExternalDNS of its own, and a label shares the routes out between the two. */
-export function checkApexChart({ settings: { apps, charts, dns }, report }: Context): void {
+export function checkApexChart({ settings: { charts, dns }, model, report }: Context): void {
   const version = charts["external-dns"]?.version;
-  const isAtApex = dns && Object.values(apps).some(({ host }) => host === dns.zone);
+  const isAtApex = dns && model.routed.some(({ route }) => route.host === dns.zone);
   if (!isAtApex || !version || !isBefore(version, "1.15.1")) return;
   const message = `charts before 1.15.1 ignore labelFilter, so the ExternalDNS for ${dns.zone} would also claim other hosts`;
   report("version-support", ["charts", "external-dns", "version"], message, "use 1.15.1 or later");
@@ -73,7 +61,7 @@ const CERT_MANAGER = {
 export function checkCertManagerValues({ settings, report }: Context): void {
   const {
     repository,
-    version = VERSIONS.charts["cert-manager"].version,
+    version = OPERATORS["cert-manager"].version,
     values = {},
   } = settings.charts["cert-manager"] ?? {};
   // Another repository may hold another chart.

@@ -1,7 +1,6 @@
 import { isReservedNodeLabel, RESERVED_POOLS } from "../../../model/reserved";
 import { suggest } from "../../nearest";
 import type { Context } from "../context";
-import { podsOf } from "./pods";
 
 /** A NodePool takes 100, and one of them is ours. */
 const MOST_LABELS = 99;
@@ -24,7 +23,7 @@ export function checkPools({ settings, report }: Context): void {
 }
 
 /** Karpenter takes a label that every node has anyway for a demand on the machine. */
-export function checkNodeLabels({ environment, report, cite }: Context): void {
+export function checkNodeLabels({ environment, model, report, cite }: Context): void {
   const { location } = environment;
   const zone = "topology.kubernetes.io/zone";
   const possible = {
@@ -33,9 +32,9 @@ export function checkNodeLabels({ environment, report, cite }: Context): void {
     "topology.kubernetes.io/region": [location],
     [zone]: [...[1, 2, 3, 4].map((number) => `${location}-${number}`), "0"],
   };
-  const all = podsOf(environment);
+
   for (const [name, { labels = {} }] of Object.entries(environment.pools)) {
-    const pods = all.filter(({ pool }) => pool === name);
+    const pods = model.pods.filter(({ pool }) => pool === name);
     const spread = pods.find(({ zones }) => zones > 1);
     for (const [key, values] of Object.entries(possible)) {
       const [path, value] = [["pools", name, "labels", key], labels[key]];
@@ -52,25 +51,16 @@ export function checkNodeLabels({ environment, report, cite }: Context): void {
   }
 }
 
-export function checkPlacement({ environment, report }: Context): void {
-  const pools = new Map(Object.entries(environment.pools));
-  const names = [...pools.keys()];
-  for (const section of ["databases", "apps"] as const) {
-    for (const [name, entry] of Object.entries(environment[section])) {
-      if (!("pool" in entry) || "chart" in entry) continue;
-      const path = [section, name, "pool"];
-      const pool = pools.get(entry.pool);
-      if (!entry.pool) {
-        report(
-          "missing-key",
-          path,
-          "is required where there are several pools and none is platform",
-          `name one of ${names.join(", ")}`,
-        );
-      } else if (!pool) {
-        const fix = suggest(entry.pool, names, "declare it under pools");
-        report("unknown-name", path, `there is no pool called ${entry.pool}`, fix, ["pools"]);
-      }
+export function checkPlacement({ environment, model, report }: Context): void {
+  const names = Object.keys(environment.pools);
+  for (const { path, pool } of model.workloads.flatMap(({ pods }) => pods ?? [])) {
+    const at = [...path, "pool"];
+    if (!pool) {
+      const message = "is required where there are several pools and none is platform";
+      report("missing-key", at, message, `name one of ${names.join(", ")}`);
+    } else if (!names.includes(pool)) {
+      const fix = suggest(pool, names, "declare it under pools");
+      report("unknown-name", at, `there is no pool called ${pool}`, fix, ["pools"]);
     }
   }
 }

@@ -1,11 +1,18 @@
-import { explainImmutable } from "../../lib/commands/deploy/immutable-fields";
+import { diagnose } from "../../lib/clients/terraform/diagnosis";
+import { withAdvice } from "../../lib/commands/deploy/advice";
+import { linesOf } from "../../lib/errors";
+import { Inventory } from "../../lib/inventory/inventory";
 
 const job = { kind: "Job", metadata: { name: "seed", namespace: "tools" } };
 const BLOCKS = {
-  "helm_release.app": { chart: "web", namespace: "shop" },
-  "helm_release.own": { chart: "assets/drydock-chart/v1", values: [JSON.stringify({ objects: [job] })] },
+  app: { chart: "web", namespace: "shop" },
+  own: { chart: "assets/drydock-chart/v1", values: [JSON.stringify({ objects: [job] })] },
 };
-const explain = (address, message) => explainImmutable({ block: (each) => BLOCKS[each] }, { address, message }).message;
+const inventory = new Inventory({ resource: { helm_release: BLOCKS } });
+function explain(address, message) {
+  const advised = withAdvice(inventory, { address, message, ...diagnose(message) });
+  return [advised.message, ...linesOf(advised.advice ?? {})].join("\n");
+}
 const refusal = (kind, why) => `cannot patch "web" with kind ${kind.split(".")[0]}: ${kind} "web" is invalid: ${why}`;
 
 test.each([

@@ -1,17 +1,14 @@
 import { createInterface } from "node:readline";
 import logUpdate from "log-update";
-import { formatDuration } from "../../duration";
+import type { CommandContext } from "../commands/context";
+import type { RunContext } from "../commands/deploy/deployment";
+import { formatDuration } from "../duration";
+import type { ExitCode } from "../errors";
+import type { Activity, Progress } from "../reporter";
+import { terminal } from "./reporter";
 
 const REDRAW_MS = 200;
 const HEARTBEAT_MS = 30_000;
-
-/** Something that is under way. */
-export interface Activity {
-  /** Its latest word on how it is going. */
-  note?: string;
-  /** Returns the seconds that it took. */
-  end(): number;
-}
 
 interface Entry extends Activity {
   readonly title: string;
@@ -19,12 +16,12 @@ interface Entry extends Activity {
 }
 
 /** Lines with the time elapsed. A terminal also shows what is under way, redrawn; a log gets a heartbeat. */
-export class Progress {
+export class LiveProgress implements Progress {
   readonly redraws: boolean;
   private readonly started = Date.now();
   private readonly entries = new Set<Entry>();
   private readonly view?: logUpdate.LogUpdate;
-  private readonly timer: NodeJS.Timeout;
+
   private lastLine = Date.now();
   /** Lines that arrive while a question is open. */
   private held?: string[];
@@ -34,23 +31,28 @@ export class Progress {
     this.redraws = stream.isTTY && process.env.TERM !== "dumb";
     // Hiding the cursor would leave it hidden after a kill.
     if (this.redraws) this.view = logUpdate.create(stream, { showCursor: true });
-    this.timer = setInterval(() => (this.view ? this.redraw() : this.heartbeat()), REDRAW_MS).unref();
+    setInterval(() => (this.view ? this.redraw() : this.heartbeat()), REDRAW_MS).unref();
   }
 
-  /** An event, stamped with the time since the run began. */
   line(text: string): void {
-    this.print(`${formatDuration((Date.now() - this.started) / 1000).padStart(7)}  ${text}`);
+    this.say(`${formatDuration((Date.now() - this.started) / 1000).padStart(7)}  ${text}`);
   }
 
-  /** Text as it is. */
-  print(text: string): void {
+  say(text: string): void {
     if (this.held) return void this.held.push(text);
     this.view?.clear();
     this.stream.write(`${text}\n`);
     this.lastLine = Date.now();
   }
 
-  /** Makes room for something that writes to the same stream by itself. */
+  output(text: string): void {
+    this.aside(() => terminal.output(text));
+  }
+
+  fail(error: unknown): ExitCode {
+    return this.aside(() => terminal.fail(error));
+  }
+
   aside<Result>(write: () => Result): Result {
     this.view?.clear();
     return write();
@@ -69,30 +71,25 @@ export class Progress {
     return entry;
   }
 
-  /** Shows the text and asks. Environments that run together take turns, and nothing scrolls a question away. */
   confirm(text: string, question: string, signal: AbortSignal): Promise<boolean> {
     const answer = this.questions.then(async () => {
       if (signal.aborted) return false;
-      this.print(text);
+      this.say(text);
       const held: string[] = (this.held = []);
       this.stream.write(`${question} [y/N] `);
       const reply = await readLine(signal);
       this.held = undefined;
-      if (reply === undefined) this.print("");
-      held.forEach((line) => this.print(line));
+      if (reply === undefined) this.say("");
+      held.forEach((line) => this.say(line));
       return /^y(es)?$/i.test(reply?.trim() ?? "");
     });
     this.questions = answer;
     return answer;
   }
 
-  close(): void {
-    clearInterval(this.timer);
-    this.view?.clear();
-  }
-
   private redraw(): void {
     if (this.held) return;
+    if (this.entries.size === 0) return this.view?.clear();
     const room = Math.max((this.stream.rows || 24) - 4, 1);
     // A wait's note names its subject, and needs the width for its cause.
     const lines = [...this.entries].map(
@@ -125,4 +122,8 @@ function readLine(signal: AbortSignal): Promise<string | undefined> {
   return new Promise<string | undefined>((resolve) =>
     reader.once("line", resolve).once("close", () => resolve(undefined)),
   ).finally(() => reader.close());
+}
+
+export function withProgress(context: CommandContext): RunContext {
+  return { ...context, reporter: new LiveProgress() };
 }

@@ -1,0 +1,37 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Entry, INVENTORY_FILE } from "./entry";
+import { inferEntry } from "./infer";
+import { type Block, blocksOf, type StackJson } from "./stack-json";
+
+/** What each address of a stack is. Commands ask this, and never read meaning into an address. */
+export class Inventory {
+  constructor(
+    readonly stack: StackJson,
+    private readonly written: Readonly<Record<string, Entry>> = {},
+  ) {}
+
+  /** Of the stack that was synthesized into a folder, by this release or by one that wrote no inventory. */
+  static of({ directory, config }: { readonly directory: string; readonly config: StackJson }): Inventory {
+    const file = join(directory, INVENTORY_FILE);
+    return new Inventory(config, existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).entries : {});
+  }
+
+  /** @param reviver As for `JSON.parse`. */
+  static read(directory: string, reviver?: Parameters<JSON["parse"]>[1]): Inventory {
+    return Inventory.of({
+      directory,
+      config: JSON.parse(readFileSync(join(directory, "cdk.tf.json"), "utf8"), reviver),
+    });
+  }
+
+  /** Also answers for an address that only the state still has, and for one instance of a `for_each`. */
+  entry(address: string): Entry {
+    const block = address.replace(/\[(\d+|".*")\]$/, "");
+    return this.written[block] ?? inferEntry(block, this.stack);
+  }
+
+  get blocks(): (Block & Entry)[] {
+    return blocksOf(this.stack).map((block) => ({ ...this.entry(block.address), ...block }));
+  }
+}

@@ -1,0 +1,22 @@
+export const CLUSTER_TYPE = "Microsoft.ContainerService/managedClusters";
+
+export function subscriptionScope(subscriptionId: string): string {
+  return `/subscriptions/${subscriptionId}`;
+}
+
+export function resourceGroupId(subscriptionId: string, name: string): string {
+  return `${subscriptionScope(subscriptionId)}/resourceGroups/${name}`;
+}
+
+/** The id of a resource in a scope, with a name for each level of its type. Without the last, it is the collection's. */
+export function resourceId(scope: string, type: string, ...names: string[]): string {
+  const [provider, ...levels] = type.split("/");
+  return [scope, "providers", provider, ...levels.flatMap((level, index) => [level, names[index] ?? []].flat())].join(
+    "/",
+  );
+}
+
+/** The resource group that an id lies in. */
+export function groupOf(id: string): string {
+  return id.split("/", 5).join("/");
+}

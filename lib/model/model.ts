@@ -1,0 +1,82 @@
+import { UserError } from "../errors";
+import { unique } from "../records";
+import { accessOf, type Grant, type Identity } from "./access";
+import type { Environment } from "./environment";
+import type { Graph } from "./graph";
+import { type AzureNames, azureNames } from "./names";
+import { GATEWAY_NAMESPACE, OPERATOR_CHARTS, type OperatorChart, OPERATORS } from "./operators";
+import type { Pods } from "./pods";
+import { appOf, type AppWorkload, databaseOf, type DatabaseWorkload, type Route, type Workload } from "./workloads";
+
+/** What follows from an environment. The stacks, the rules, `graph` and the table of rights all read this. */
+export interface Model {
+  readonly environment: Environment;
+  readonly names: AzureNames;
+  /** The databases, then the apps, each in the file's order. */
+  readonly workloads: readonly Workload[];
+  readonly databases: readonly DatabaseWorkload[];
+  readonly apps: readonly AppWorkload[];
+  /** The apps that have a host. */
+  readonly routed: readonly (AppWorkload & { readonly route: Route })[];
+  readonly graph: Graph;
+  /** Of the workloads that run any. */
+  readonly pods: readonly Pods[];
+  readonly operators: readonly OperatorChart[];
+  /** Those of the workloads are in the mesh. Those of the operators and the gateway are not. */
+  readonly namespaces: { readonly meshed: readonly string[]; readonly platform: readonly string[] };
+  readonly identities: readonly Identity[];
+  readonly grants: readonly Grant[];
+  /** The databases that have a container in the backup account, which exists only if there is one. */
+  readonly backedUp: readonly string[];
+}
+
+/** It never throws, since the rules also read it for a file that has mistakes, with blanks in their place. */
+export function modelOf(environment: Environment): Model {
+  const databases = Object.entries(environment.databases).map((entry) => databaseOf(...entry));
+  const apps = Object.entries(environment.apps).map((entry) => appOf(...entry));
+  const workloads = [...databases, ...apps];
+  const routed = apps.flatMap(({ route, ...app }) => (route ? { ...app, route } : []));
+  const operators = OPERATOR_CHARTS.filter((name) => OPERATORS[name].isNeeded({ environment, databases, routed }));
+  const platform = [...operators.map((name) => OPERATORS[name].namespace), ...routed.map(() => GATEWAY_NAMESPACE)];
+  return {
+    environment,
+    names: azureNames(environment),
+    workloads,
+    databases,
+    apps,
+    routed,
+    graph: new Map([...apps, ...databases].map(({ name, after }) => [name, after])),
+    pods: workloads.flatMap(({ pods }) => (pods?.count ? pods : [])),
+    operators,
+    namespaces: {
+      meshed: unique([...apps, ...databases].map(({ namespace }) => namespace)),
+      platform: unique(platform),
+    },
+    ...accessOf(environment, databases),
+    backedUp: databases.filter(({ settings }) => settings.backup).map(({ name }) => name),
+  };
+}
+
+export function istioRevisionOf({ environment: { cluster } }: Model, namespace: string): string | undefined {
+  return cluster.istioRevisions[cluster.canaryNamespaces.includes(namespace) ? 1 : 0];
+}
+
+/** The fewest nodes that a pool's workloads can run on: a database takes one in each zone that it spreads over. */
+export function fewestNodes({ workloads }: Model, pool: string): number {
+  const nodes = workloads.map(({ kind, pods }) =>
+    pods?.pool === pool ? Math.min(pods.zones, kind === "database" ? Infinity : 1) : 0,
+  );
+  return Math.max(0, ...nodes);
+}
+
+/** Looks up a name that a program has given, which no rule has checked. */
+export function named<Value>(
+  { environment }: Model,
+  kind: string,
+  known: ReadonlyMap<string, Value>,
+  name: string,
+): Value {
+  const found = known.get(name);
+  if (found) return found;
+  throw new UserError(`environment ${environment.name} has no ${kind} called ${name}`);
+}

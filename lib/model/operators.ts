@@ -1,0 +1,113 @@
+import type { Model } from "./model";
+import { guaranteed } from "./pods";
+import { isBefore } from "./versions";
+
+/** What decides whether an operator is needed. */
+type Needs = Pick<Model, "environment" | "databases" | "routed">;
+
+interface Oldest {
+  readonly version: string;
+  /** What the charts before it lack. */
+  readonly lack: string;
+  /** @default always */
+  readonly when?: (needs: Needs) => boolean;
+}
+
+/** All that is known of an operator. The file's schema, the rules, the namespaces and the stack follow from it. */
+export interface OperatorDescriptor {
+  /** Of its construct, and so part of its addresses in users' state. */
+  readonly id: string;
+  readonly namespace: string;
+  readonly repository: string;
+  /** As current as the table of versions. */
+  readonly version: string;
+  /** Completes "Installed for", in the manual. */
+  readonly installedFor: string;
+  readonly isNeeded: (needs: Needs) => boolean;
+  /** The oldest charts that take what we send, newest first. */
+  readonly oldest?: readonly Oldest[];
+  readonly values: (version: string) => Record<string, unknown>;
+  /** An object that a dry run must admit before the operator counts as healthy. */
+  readonly sample?: { readonly apiVersion: string; readonly kind: string; readonly spec: object };
+}
+
+const CNPG_CHARTS = "https://cloudnative-pg.github.io/charts";
+const operator = (descriptor: OperatorDescriptor): OperatorDescriptor => descriptor;
+const backsUp = ({ databases }: Needs): boolean => databases.some(({ settings }) => settings.backup);
+const restores = ({ databases }: Needs): boolean => databases.some(({ settings }) => settings.restore);
+
+/** By the name of its chart, which is also that of its Helm release and of its key under `charts`. */
+export const OPERATORS = {
+  "cloudnative-pg": operator({
+    id: "cnpg",
+    namespace: "cnpg-system",
+    repository: CNPG_CHARTS,
+    version: "0.29.0",
+    installedFor: "a database",
+    isNeeded: ({ databases }) => databases.length > 0,
+    oldest: [
+      { version: "0.23.2", lack: "a plugin's isWALArchiver", when: backsUp },
+      { version: "0.23.0", lack: "an external cluster's plugin", when: restores },
+      { version: "0.21.0", lack: "a Cluster's enablePDB" },
+    ],
+    values: () => ({ resources: guaranteed("200m", "256Mi") }),
+  }),
+  "plugin-barman-cloud": operator({
+    id: "barman",
+    namespace: "cnpg-system",
+    repository: CNPG_CHARTS,
+    version: "0.7.0",
+    installedFor: "a backup or a restore",
+    isNeeded: (needs) => backsUp(needs) || restores(needs),
+    values: () => ({ resources: guaranteed("100m", "128Mi") }),
+  }),
+  "cert-manager": operator({
+    id: "cert-manager",
+    namespace: "cert-manager",
+    repository: "https://charts.jetstack.io",
+    version: "v1.21.1",
+    installedFor: "a host, a backup or a restore",
+    isNeeded: (needs) => needs.routed.length > 0 || backsUp(needs) || restores(needs),
+    oldest: [{ version: "v1.15.0", lack: "crds.enabled and enableGatewayAPI" }],
+    values: (version) => ({
+      crds: { enabled: true, keep: true },
+      // The default, kube-system, is write-protected.
+      global: { leaderElection: { namespace: "cert-manager" } },
+      config: {
+        apiVersion: "controller.config.cert-manager.io/v1alpha1",
+        kind: "ControllerConfiguration",
+        // The controller stops at a key that it does not know.
+        ...(isBefore(version, "v1.21.0") ? { enableGatewayAPI: true } : { gatewayAPI: { enabled: true } }),
+      },
+      resources: guaranteed("100m", "256Mi"),
+      webhook: { resources: guaranteed("100m", "128Mi") },
+      cainjector: { resources: guaranteed("100m", "256Mi") },
+      // A Helm hook. The dry run of the sample asks the same question.
+      startupapicheck: { enabled: false },
+    }),
+    sample: { apiVersion: "cert-manager.io/v1", kind: "ClusterIssuer", spec: { selfSigned: {} } },
+  }),
+  "external-dns": operator({
+    id: "external-dns",
+    namespace: "external-dns",
+    repository: "https://kubernetes-sigs.github.io/external-dns/",
+    version: "1.21.1",
+    installedFor: "a host when `dns` is set",
+    isNeeded: ({ routed, environment }) => routed.length > 0 && environment.dns !== undefined,
+    oldest: [{ version: "1.14.0", lack: "provider.name" }],
+    values: () => ({
+      provider: { name: "azure" },
+      sources: ["gateway-httproute"],
+      policy: "sync",
+      triggerLoopOnEvent: true,
+      resources: guaranteed("100m", "128Mi"),
+    }),
+  }),
+};
+
+export type OperatorChart = keyof typeof OPERATORS;
+export const OPERATOR_CHARTS = Object.keys(OPERATORS) as OperatorChart[];
+
+// Not aks-istio-ingress, which is write-protected: cert-manager stalls there without a word.
+export const GATEWAY_NAMESPACE = "ingress";
+export const DNS_SERVICE_ACCOUNT = { namespace: "external-dns", name: "external-dns" } as const;

@@ -1,0 +1,27 @@
+import type { Construct } from "constructs";
+import { DataAzurermUserAssignedIdentity } from "@cdktf/provider-azurerm/lib/data-azurerm-user-assigned-identity";
+import { AksAutomatic } from "../constructs/azure/aks-automatic";
+import type { ExistingCluster } from "../constructs/azure/existing-cluster";
+import type { Identity } from "../lib/model/access";
+import type { Model } from "../lib/model/model";
+
+// How the upper layers find what infra made.
+
+/** Project `a-b` with `c` has the names of project `a` with `b-c`, but not its tags. */
+export function findCluster(stack: Construct, { environment, names }: Model): ExistingCluster {
+  const ownerTags = { project: environment.project, environment: environment.name };
+  return AksAutomatic.lookup(stack, "cluster", {
+    name: names.cluster,
+    resourceGroupName: names.resourceGroup,
+    ownerTags,
+  });
+}
+
+export function findIdentity(
+  stack: Construct,
+  { names }: Model,
+  { id, name }: Identity,
+): DataAzurermUserAssignedIdentity {
+  const found = stack.node.tryFindChild(id) as DataAzurermUserAssignedIdentity | undefined;
+  return found ?? new DataAzurermUserAssignedIdentity(stack, id, { name, resourceGroupName: names.resourceGroup });
+}

@@ -1,0 +1,36 @@
+import type { Construct } from "constructs";
+import type { InClusterProps } from "../constructs/kubernetes/wait";
+import { CertManager } from "../constructs/operators/cert-manager";
+import { BarmanPlugin, CnpgOperator } from "../constructs/operators/cnpg";
+import { ExternalDns } from "../constructs/operators/external-dns";
+import { Operator } from "../constructs/operators/operator";
+import { describeAs } from "../constructs/terraform/describe";
+import { dnsIdentity } from "../lib/model/access";
+import type { Model } from "../lib/model/model";
+import { type OperatorChart, OPERATORS } from "../lib/model/operators";
+import { findIdentity } from "./lookups";
+
+export type Operators = (name: OperatorChart) => Operator;
+
+/** Installs each operator that the model needs. One that needs no more than its descriptor says has no case here. */
+export function addOperators(stack: Construct, model: Model, gated: InClusterProps): Operators {
+  const { environment, names } = model;
+  const { charts, dns, tenantId } = environment;
+  const create = (name: OperatorChart): Operator => {
+    const { id } = OPERATORS[name];
+    const props = { ...gated, chart: charts[name] };
+    if (name === "cloudnative-pg") return new CnpgOperator(stack, id, props);
+    if (name === "cert-manager") return new CertManager(stack, id, props);
+    if (name === "plugin-barman-cloud")
+      return new BarmanPlugin(stack, id, { ...props, certManager: operator("cert-manager") });
+    if (name !== "external-dns" || !dns) return new Operator(stack, id, name, props);
+    const { clientId } = findIdentity(stack, model, dnsIdentity(environment));
+    const zone = { ...dns, name: dns.zone };
+    return new ExternalDns(stack, id, { ...props, zone, tenantId, clientId, ownerId: names.cluster });
+  };
+  const operator: Operators = (name) =>
+    (stack.node.tryFindChild(OPERATORS[name].id) as Operator | undefined) ??
+    describeAs(create(name), { kind: "operator", path: ["charts", name] });
+  model.operators.forEach(operator);
+  return operator;
+}
