@@ -15,13 +15,13 @@ export type { JsonObject, Transform } from "./constructs/terraform/transform";
 
 export { AksAutomatic, type AksAutomaticProps } from "./constructs/azure/aks-automatic";
 export { BackupStorage, type BackupStorageProps } from "./constructs/azure/backup-storage";
-export type { ClusterSpec, MaintenanceWindow } from "./constructs/azure/cluster-body";
+export type { ClusterSpec } from "./constructs/azure/cluster-body";
 export { ClusterRoles, type ClusterRolesProps } from "./constructs/azure/cluster-roles";
 export type { ExistingCluster, ExistingClusterProps } from "./constructs/azure/existing-cluster";
 export { Grafana, type GrafanaProps } from "./constructs/azure/grafana";
 export type { InGroupProps } from "./constructs/azure/in-group";
 export { Monitoring, type MonitoringProps } from "./constructs/azure/monitoring";
-export type { ApiServerAccess, ClusterNetwork, OwnVnet } from "./constructs/azure/network";
+export type { ApiServerAccess, ClusterNetwork } from "./constructs/azure/network";
 export { ProbeExemption, type ProbeExemptionProps } from "./constructs/azure/probe-exemption";
 export { AzureProvider, type AzureProviderProps } from "./constructs/azure/provider";
 export { RoleGrant, type RoleGrantProps } from "./constructs/azure/role-grant";

@@ -37,7 +37,5 @@ export class DrydockError extends Error {
 
 /** A mistake in a file, a flag or a construct's props. */
 export class UserError extends DrydockError {
-  constructor(summary: string, explanation?: DrydockError["explanation"]) {
-    super(summary, explanation, ExitCode.badInput);
-  }
+  override readonly exitCode = ExitCode.badInput;
 }

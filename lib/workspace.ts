@@ -29,13 +29,8 @@ export function remoteStateOf<State>(environment: { readonly state?: State }): S
 /** Set to read files as they were deployed, values that a service would refuse and all. A project's own app inherits it. */
 export const AS_DEPLOYED_VARIABLE = "DRYDOCK_AS_DEPLOYED";
 
-/** How drydock tells a project's own app that a run needs only some environments. */
+/** How drydock tells a project's own app that a run needs only some environments. Empty for all of them. */
 export const ENVIRONMENTS_VARIABLE = "DRYDOCK_ENVIRONMENTS";
-
-/** Empty for all of them. */
-export function requestedEnvironments(): string[] {
-  return process.env[ENVIRONMENTS_VARIABLE]?.split(",").filter(Boolean) ?? [];
-}
 
 /** Where that app leaves the fields of a mistake that it has found, in its output folder. */
 export const APP_ERROR_FILE = "drydock-error.json";

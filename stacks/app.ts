@@ -9,14 +9,7 @@ import { UserError } from "../lib/errors";
 import type { Environment } from "../lib/model/environment";
 import { modelOf } from "../lib/model/model";
 import { makePrivate, makePrivateFolder } from "../lib/private-files";
-import {
-  APP_ERROR_FILE,
-  ENVIRONMENTS_VARIABLE,
-  keepStatePrivate,
-  remoteStateOf,
-  requestedEnvironments,
-  stateFolder,
-} from "../lib/workspace";
+import { APP_ERROR_FILE, ENVIRONMENTS_VARIABLE, keepStatePrivate, remoteStateOf, stateFolder } from "../lib/workspace";
 import { InfraStack } from "./infra";
 import { InfraAccessStack } from "./infra-access";
 import { PROJECT_DIRECTORY } from "./layer-stack";
@@ -64,9 +57,10 @@ export function synthesizeStacks(
 export function runApp(customize?: (platform: Platform) => void): void {
   const projectDirectory = process.cwd();
   const outDirectory = process.env.CDKTF_OUTDIR ?? "cdktf.out";
-  const byDrydock = process.env[ENVIRONMENTS_VARIABLE] !== undefined;
+  const requested = process.env[ENVIRONMENTS_VARIABLE];
+  const byDrydock = requested !== undefined;
   try {
-    const environments = loadEnvironments(requestedEnvironments(), projectDirectory);
+    const environments = loadEnvironments(requested?.split(",").filter(Boolean) ?? [], projectDirectory);
     synthesizeStacks(environments, { projectDirectory, outDirectory }, customize);
     if (byDrydock) return;
     // cdktf-cli will run Terraform with the user's umask. Only the folders can be closed.

@@ -11,11 +11,10 @@ import { byName } from "../lib/records";
 import type { Dependencies } from "./delivery/delivery";
 import { findIdentity } from "./lookups";
 
-export function addDatabases(
-  stack: Construct,
-  model: Model,
-  { gated, pools, operators }: Pick<Dependencies, "gated" | "pools" | "operators">,
-): Map<string, Postgres> {
+type Base = Pick<Dependencies, "gated" | "pools" | "operators">;
+
+export function addDatabases(stack: Construct, model: Model, base: Base): Map<string, Postgres> {
+  const { gated, pools, operators } = base;
   const { environment } = model;
   const { protect } = environment;
   const keeper = new DataKeeper(stack, "data", { ...gated, pools: [...pools.values()], protect });

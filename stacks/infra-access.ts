@@ -50,11 +50,8 @@ export class InfraAccessStack extends LayerStack {
       return "type" in to ? to : { id: findIdentity(this, model, to).principalId, type: "ServicePrincipal" };
     };
     for (const { id, to, on, restores, ...grant } of model.grants) {
-      const made = new RoleGrant(this, id, {
-        ...grant,
-        principal: principalOf(to),
-        on: on === GRAFANA ? grafana().id : on,
-      });
+      const scope = on === GRAFANA ? grafana().id : on;
+      const made = new RoleGrant(this, id, { ...grant, principal: principalOf(to), on: scope });
       if (restores) describeAs(made, { role: "restore-grant" });
     }
   }

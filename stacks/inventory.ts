@@ -5,7 +5,7 @@ import { address } from "../constructs/terraform/terraform-data";
 import type { Entry } from "../lib/inventory/entry";
 import { blocksOf, type StackJson } from "../lib/inventory/stack-json";
 import { type Graph, upstreamOf } from "../lib/model/graph";
-import { sortedEntries, unique } from "../lib/records";
+import { unique } from "../lib/records";
 
 const REFERENCE = /(?<![\w.-])(?:data\.)?[a-z][a-z0-9_]*\.[A-Za-z_][\w-]*/g;
 
@@ -43,16 +43,12 @@ export function entriesOf(stack: TerraformStack, graph: Graph): Record<string, E
       .slice(0, scopes.findIndex((scope) => scope instanceof Component) + 1 || 1)
       .map(({ node }) => node.id);
     const { release, ...said } = descriptionOf(element);
-    const defaults = {
-      type: element.terraformResourceType,
-      kind: "own",
-      name: logicalId(ids),
-      construct: ids[0] ?? "",
-    } as const;
+    const { terraformResourceType: type } = element;
+    const own = { type, kind: "own", name: logicalId(ids), construct: ids[0] ?? "" } as const;
     const after = graph.get(address(element)) ?? [];
-    return [address(element), { ...defaults, ...said, release: release && address(release), after }];
+    return [address(element), { ...own, ...said, release: release && address(release), after }];
   });
-  return Object.fromEntries(sortedEntries(Object.fromEntries(entries)));
+  return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** A name without a hash, since people read addresses in every plan. `checkStack` refuses a collision. */

@@ -10,18 +10,13 @@ import type { Model } from "../lib/model/model";
 /** Project `a-b` with `c` has the names of project `a` with `b-c`, but not its tags. */
 export function findCluster(stack: Construct, { environment, names }: Model): ExistingCluster {
   const ownerTags = { project: environment.project, environment: environment.name };
-  return AksAutomatic.lookup(stack, "cluster", {
-    name: names.cluster,
-    resourceGroupName: names.resourceGroup,
-    ownerTags,
-  });
+  const { cluster: name, resourceGroup: resourceGroupName } = names;
+  return AksAutomatic.lookup(stack, "cluster", { name, resourceGroupName, ownerTags });
 }
 
-export function findIdentity(
-  stack: Construct,
-  { names }: Model,
-  { id, name }: Identity,
-): DataAzurermUserAssignedIdentity {
+export function findIdentity(stack: Construct, model: Model, { id, name }: Identity): DataAzurermUserAssignedIdentity {
   const found = stack.node.tryFindChild(id) as DataAzurermUserAssignedIdentity | undefined;
-  return found ?? new DataAzurermUserAssignedIdentity(stack, id, { name, resourceGroupName: names.resourceGroup });
+  return (
+    found ?? new DataAzurermUserAssignedIdentity(stack, id, { name, resourceGroupName: model.names.resourceGroup })
+  );
 }

@@ -43,14 +43,12 @@ export class AksAutomatic extends Component {
     super(scope, id);
     const { name, resourceGroup, tags, kubernetesVersion = VERSIONS.kubernetes } = props;
     if (!/^1\.\d+(\.\d+)?$/.test(kubernetesVersion)) {
-      throw new UserError(
-        `${this.node.path}: kubernetesVersion must look like 1.36 or 1.36.2, not ${kubernetesVersion}`,
-      );
+      const summary = `${this.node.path}: kubernetesVersion must look like 1.36 or 1.36.2, not ${kubernetesVersion}`;
+      throw new UserError(summary);
     }
     if (props.apiServer?.private && !props.network?.vnet) {
-      throw new UserError(
-        `${this.node.path}: apiServer.private needs network.vnet, or nothing could reach the cluster`,
-      );
+      const summary = `${this.node.path}: apiServer.private needs network.vnet, or nothing could reach the cluster`;
+      throw new UserError(summary);
     }
     // As typed, since the group's attributes would put off the checks below until apply.
     const { nameInput: resourceGroupName = "", locationInput: location = "" } = resourceGroup;

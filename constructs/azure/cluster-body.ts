@@ -1,4 +1,5 @@
 import { systemPoolOf } from "../../lib/model/automatic";
+import type { MaintenanceWindow } from "../../lib/model/environment";
 import { CLUSTER_TYPE } from "../../lib/model/ids";
 import { VERSIONS } from "../../lib/model/versions";
 import type { ArmResource } from "./arm-deployment";
@@ -31,17 +32,6 @@ export interface ClusterSpec {
   readonly maintenance?: MaintenanceWindow;
   /** Turns Container Insights on. @default off */
   readonly logAnalyticsWorkspaceId?: string;
-}
-
-export interface MaintenanceWindow {
-  /** As `Sunday`. */
-  readonly day: string;
-  /** As `02:00`. */
-  readonly start: string;
-  /** From 4 to 24. */
-  readonly hours: number;
-  /** As `+01:00`. */
-  readonly utcOffset: string;
 }
 
 export function istioRevisionsOf({ istioRevisions = [VERSIONS.istioRevision] }: ClusterSpec): string[] {

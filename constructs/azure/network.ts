@@ -1,4 +1,5 @@
 import { DEFAULTS } from "../../lib/model/defaults";
+import type { OwnVnet } from "../../lib/model/environment";
 
 export interface ClusterNetwork {
   /** @default 10.0.0.0/16 */
@@ -9,17 +10,6 @@ export interface ClusterNetwork {
   readonly podCidr?: string;
   /** @default AKS makes a VNet, with a managed NAT gateway */
   readonly vnet?: OwnVnet;
-}
-
-export interface OwnVnet {
-  /** A user-assigned identity that holds Network Contributor on the VNet before the cluster is created. */
-  readonly identityId: string;
-  readonly nodeSubnetId: string;
-  readonly systemSubnetId: string;
-  /** A /28 or larger, delegated to Microsoft.ContainerService/managedClusters. */
-  readonly apiServerSubnetId: string;
-  /** @default loadBalancer */
-  readonly outbound?: "loadBalancer" | "userAssignedNATGateway" | "userDefinedRouting";
 }
 
 export interface ApiServerAccess {

@@ -1,4 +1,4 @@
-import type { MaintenanceWindow } from "../azure/cluster-body";
+import type { MaintenanceWindow } from "../../lib/model/environment";
 
 const DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const DAY_MINUTES = 24 * 60;

@@ -3,9 +3,9 @@ import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
 import { DEFAULTS } from "../../lib/model/defaults";
+import type { MaintenanceWindow, PoolSettings } from "../../lib/model/environment";
 import { RELEASE_NAMES } from "../../lib/model/names";
 import { isReservedNodeLabel } from "../../lib/model/reserved";
-import type { MaintenanceWindow } from "../azure/cluster-body";
 import { Component } from "../terraform/component";
 import { disruption, isWindow, NODE_LIFETIME } from "./disruption";
 import { Manifests } from "./manifests";
@@ -15,19 +15,9 @@ import { type InClusterProps, untilCondition } from "./wait";
 const POOL_KEY = "workload";
 const DRAIN_SECONDS = 1800;
 
-export interface NapPoolProps extends InClusterProps {
+export interface NapPoolProps extends InClusterProps, PoolSettings {
   /** Becomes the node label and taint value. Renaming a pool replaces its nodes. */
   readonly name: string;
-  /** VM families. @default ["D"] */
-  readonly families?: readonly string[];
-  /** VM sizes that Karpenter may pick from; more sizes means fewer zonal capacity failures. @default [4, 8] */
-  readonly vcpus?: readonly number[];
-  /** Spot VMs only, which Azure may take back at any time. @default false */
-  readonly spot?: boolean;
-  /** The most that the pool's nodes may add up to. @default no limit */
-  readonly limits?: { readonly cpu?: string; readonly memory?: string };
-  /** More labels for the nodes. @default none */
-  readonly labels?: Readonly<Record<string, string>>;
   /** When nodes that hold pods may be replaced, for an upgrade or a change to this pool. @default at any time */
   readonly maintenance?: MaintenanceWindow;
 }

@@ -3,7 +3,7 @@ import type { ITerraformDependable } from "cdktf";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
 import { DEFAULTS } from "../../lib/model/defaults";
-import type { ImageAppSettings } from "../../lib/model/environment";
+import type { ContainerSettings } from "../../lib/model/environment";
 import { guaranteed } from "../../lib/model/pods";
 import { sortedEntries, unique } from "../../lib/records";
 import type { NapPool } from "./nap-pool";
@@ -11,26 +11,8 @@ import type { Postgres } from "./postgres";
 import type { ReleaseProps } from "./release";
 
 /** What every workload that runs an image is told, whatever controls its pods. */
-export interface PodProps extends ReleaseProps {
-  /** Needs a tag other than `latest`, or a digest. */
-  readonly image: string;
+export interface PodProps extends ReleaseProps, ContainerSettings {
   readonly pool: NapPool;
-  /** Request and limit. @default 100m */
-  readonly cpu?: string;
-  /** Request and limit. @default 128Mi */
-  readonly memory?: string;
-  /** An HTTP path for the probes. @default they only connect to the port */
-  readonly healthPath?: string;
-  /** A command for the probes. An app with no port has none without it. @default none */
-  readonly healthCommand?: readonly string[];
-  /** @default the image's */
-  readonly command?: readonly string[];
-  /** @default the image's */
-  readonly args?: readonly string[];
-  /** Text, or a key of a Secret in the app's namespace. @default none */
-  readonly env?: ImageAppSettings["env"];
-  /** Names of Secrets. @default none */
-  readonly imagePullSecrets?: readonly string[];
   /** Sets DATABASE_URL and libpq's variables. The app must be among its `clients`. @default none */
   readonly database?: Postgres;
   /** The namespace's Istio revision. Pods restart when it changes, and so get the new sidecar. @default none */
@@ -131,9 +113,8 @@ export function podDependencies(
   { namespace, pool, database, dependsOn = [] }: PodProps,
 ): ITerraformDependable[] {
   if (database && database.namespace !== namespace) {
-    throw new UserError(
-      `${scope.node.path}: the app is in ${namespace}, and cannot read its database's Secret in ${database.namespace}`,
-    );
+    const summary = `${scope.node.path}: the app is in ${namespace}, and cannot read its database's Secret in ${database.namespace}`;
+    throw new UserError(summary);
   }
   return unique([...dependsOn, pool.ready, ...(database ? [database.healthy] : [])]);
 }

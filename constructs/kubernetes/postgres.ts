@@ -3,6 +3,7 @@ import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
 import { DEFAULTS } from "../../lib/model/defaults";
+import type { PostgresSettings } from "../../lib/model/environment";
 import { RELEASE_NAMES } from "../../lib/model/names";
 import { guaranteed, MOST_ZONES } from "../../lib/model/pods";
 import { VERSIONS } from "../../lib/model/versions";
@@ -22,25 +23,13 @@ import { backingUp, backupSchedule, type PostgresBackup, type PostgresRestore, r
 import { postgresNetworkPolicy } from "./postgres-network";
 import type { InClusterProps } from "./wait";
 
-export interface PostgresProps extends InClusterProps {
+export interface PostgresProps extends InClusterProps, PostgresSettings {
   /** A new name or namespace would be a new, empty database, and is refused. The old one keeps running. */
   readonly name: string;
   readonly namespace: string;
   readonly operator: CnpgOperator;
   readonly pool: NapPool;
   readonly keeper: DataKeeper;
-  /** Each in a zone of its own, as far as there are zones. @default 3 */
-  readonly instances?: number;
-  /** For each instance. It can grow, never shrink. @default `restore.storage`, or 8Gi */
-  readonly storage?: string;
-  /** A higher major version stops the database to upgrade it, for good. @default `restore.image`, or the version table's */
-  readonly image?: string;
-  /** @default 500m */
-  readonly cpu?: string;
-  /** @default 1Gi */
-  readonly memory?: string;
-  /** Settings for postgresql.conf. @default none */
-  readonly parameters?: Readonly<Record<string, string>>;
   /** The apps that may connect: pods in the same namespace with this `app.kubernetes.io/instance`. @default none */
   readonly clients?: readonly string[];
   /** Needed by `backup` and `restore`. The identity is for the service account with the database's name. */

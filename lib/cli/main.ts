@@ -2,7 +2,15 @@ import { Command, CommanderError } from "commander";
 import { description, version } from "#package.json";
 import { resolveCloud } from "../clients/azure/cloud";
 import { ExitCode } from "../errors";
-import { commands } from "./commands";
+import { azdCommand, doctorCommand, stateCommand } from "./commands/azure";
+import { checkCommand } from "./commands/check";
+import { deployCommands } from "./commands/deploy";
+import { gateCommand } from "./commands/gate";
+import { initCommand } from "./commands/init";
+import { changedCommand, graphCommand } from "./commands/review";
+import { rehearseCommand, sandboxCommand } from "./commands/sandbox";
+import { statusCommand } from "./commands/status";
+import { synthCommand } from "./commands/synth";
 import { terminal } from "./reporter";
 
 const program = new Command("drydock")
@@ -12,6 +20,22 @@ const program = new Command("drydock")
   .enablePositionalOptions()
   .exitOverride();
 const context = { projectDirectory: process.cwd(), cloud: resolveCloud(process.env), reporter: terminal };
+// In the order of `--help`. Each command loads its code only when it runs, so that the others start quickly.
+const commands = [
+  initCommand,
+  synthCommand,
+  checkCommand,
+  changedCommand,
+  graphCommand,
+  gateCommand,
+  deployCommands,
+  statusCommand,
+  rehearseCommand,
+  sandboxCommand,
+  doctorCommand,
+  stateCommand,
+  azdCommand,
+];
 for (const register of commands) register(program, context);
 
 program.parseAsync().catch((error: unknown) => {

@@ -1,24 +1,16 @@
 import type { Cloud } from "../clients/azure/cloud";
 import { UserError } from "../errors";
 import type { Environment } from "../model/environment";
+import { mapValues } from "../records";
 
 const PLACEHOLDER = /(?<![0-9a-f])00000000-0000-0000-0000-0000000000[0-9a-f]{2}(?![0-9a-f])/i;
 
 /** Stops the example file's made-up ids before anything is sent to Azure. */
 export function refusePlaceholders(environment: Environment, cloud: Cloud): void {
   if (!cloud.checksIds) return;
-  const { name, subscriptionId, tenantId, access, state, dns, network, cluster, databases } = environment;
-  const restores = Object.entries(databases).map(([key, { restore }]) => [key, { restore }]);
-  const ids = {
-    subscriptionId,
-    tenantId,
-    access,
-    state,
-    dns,
-    network,
-    cluster,
-    databases: Object.fromEntries(restores),
-  };
+  const { name, subscriptionId, tenantId, access, state, dns, network, cluster } = environment;
+  const databases = mapValues(environment.databases, ({ restore }) => ({ restore }));
+  const ids = { subscriptionId, tenantId, access, state, dns, network, cluster, databases };
   // A subscriptionId that merely defaults to the top one is not in the file.
   const found = placeholdersIn(ids, "").filter(
     ([field, id]) => !field.endsWith(".subscriptionId") || id !== subscriptionId,

@@ -65,3 +65,8 @@ export function visible(text: string): string {
 export function findingLines({ file, line, target, message, rule, fix }: Finding): string[] {
   return [`${file}:${line}: ${target && `${target}: `}${message} [${rule}]`, `  fix: ${fix}`].map(visible);
 }
+
+/** An error in a file as a whole. */
+export function onFile(file: string, rule: string, message: string, fix: string, line = 1): Finding {
+  return { rule, severity: "error", file, line, target: "", message, fix };
+}

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UserError } from "../errors";
 import { LAYERS, stackName } from "../model/layers";
 import { azureNames } from "../model/names";
-import type { Finding } from "./finding";
+import { type Finding, onFile } from "./finding";
 import { nearest } from "./nearest";
 import { type EnvironmentFile, readEnvironment } from "./read";
 import { withRestoreDefaults } from "./restore-defaults";
@@ -60,10 +60,6 @@ function adviceOn(name: string, known: readonly string[]): string {
   if (owner) return `${name} is a stack; name its environment, ${owner}`;
   const match = nearest(name.replace(/^.*[/\\]|\.ya?ml$/g, ""), known);
   return match ? `did you mean "${match}"?` : `name one of those, or write it with \`drydock init ${name}\``;
-}
-
-function onFile(file: string, rule: string, message: string, fix: string): Finding {
-  return { rule, severity: "error", file, line: 1, target: "", message, fix };
 }
 
 function readFile(name: string, [file = "", twin]: readonly string[], projectDirectory: string): EnvironmentFile {

@@ -39,9 +39,7 @@ export function loadEnvironments(names: readonly string[], projectDirectory: str
 export function warningsOf(names: readonly string[], projectDirectory: string = process.cwd()): string[] {
   return readEnvironments(names, projectDirectory).flatMap(({ findings, environment }) =>
     findings
-      .filter(
-        (finding) => finding.severity === "warning" && !environment?.waivers.some((waiver) => covers(waiver, finding)),
-      )
-      .map((finding) => `! ${findingLines(finding).join("\n")}`),
+      .filter((each) => each.severity === "warning" && !environment?.waivers.some((waiver) => covers(waiver, each)))
+      .map((each) => `! ${findingLines(each).join("\n")}`),
   );
 }

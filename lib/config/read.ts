@@ -2,7 +2,7 @@ import type { Environment } from "../model/environment";
 import { modelOf } from "../model/model";
 import { AS_DEPLOYED_VARIABLE } from "../workspace";
 import { conform } from "./conform";
-import { fieldName, FILE_RULES, type FileRule, type Finding, type Path, type Report } from "./finding";
+import { fieldName, FILE_RULES, type FileRule, type Finding, onFile, type Path, type Report } from "./finding";
 import { resolveEnvironment } from "./resolve";
 import { checkBetweenFields } from "./rules";
 import { fileSchema, type Settings } from "./schema";
@@ -45,15 +45,10 @@ const ONLY_STOP_DEPLOYING: readonly FileRule[] = [
 /** Reads one file and finds all that is wrong with it. It never throws over what the file holds. */
 export function readEnvironment(bytes: Buffer, { name, file, projectDirectory }: Origin): EnvironmentFile {
   const { documents, flaws } = parseYaml(bytes, FILE_LIMITS);
-  const findings = [...flaws, ...shapeFlaws(documents, flaws)].map(({ line, message, fix }): Finding => ({
-    rule: "syntax",
-    severity: "error",
-    file,
-    line,
-    target: "",
-    message,
-    fix,
-  }));
+
+  const all = [...flaws, ...shapeFlaws(documents, flaws)];
+  const findings = all.map(({ line, message, fix }) => onFile(file, "syntax", message, fix, line));
+
   const [root] = documents;
   if (root?.kind !== "map") return { name, file, findings, lineOf: () => 1 };
 

@@ -6,12 +6,8 @@ import type {
   ImageAppSettings,
   Principal,
 } from "../model/environment";
-import { unique } from "../records";
+import { mapValues, unique } from "../records";
 import type { Settings } from "./schema";
-
-function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
-}
 
 /** Fills in the defaults that depend on other fields, and collapses what is said twice. What is unknown stays blank. */
 export function resolveEnvironment(name: string, settings: Settings): Environment {

@@ -3,6 +3,7 @@ import { DEFAULTS } from "../model/defaults";
 import type { DatabaseSettings, Environment } from "../model/environment";
 import { VERSIONS } from "../model/versions";
 import { quantity } from "../quantity";
+import { mapValues } from "../records";
 import type { EnvironmentFile } from "./read";
 
 type Read = (environment: string) => EnvironmentFile | undefined;
@@ -35,20 +36,16 @@ function restoreOf(file: EnvironmentFile, name: string, read: Read, chain: reado
     ...(other && restoreOf(other, restore.database, read, visited)),
     ...source,
   };
-  return {
-    ...restore,
-    archive,
-    image,
-    storage: quantity(storage) > quantity(DEFAULTS.database.storage) ? storage : undefined,
-  };
+  const isLarger = quantity(storage) > quantity(DEFAULTS.database.storage);
+  return { ...restore, archive, image, storage: isLarger ? storage : undefined };
 }
 
 /** Gives each restore the archive, image and volume size of its source's entry, in this file or another. */
 export function withRestoreDefaults(file: EnvironmentFile, read: Read): EnvironmentFile {
   if (!file.environment) return file;
-  const databases = Object.entries(file.environment.databases).map(([name, database]) => {
+  const databases = mapValues(file.environment.databases, (database, name) => {
     const restore = restoreOf(file, name, read, []);
-    return [name, restore ? { ...database, restore } : database];
+    return restore ? { ...database, restore } : database;
   });
-  return { ...file, environment: { ...file.environment, databases: Object.fromEntries(databases) } };
+  return { ...file, environment: { ...file.environment, databases } };
 }

@@ -1,3 +1,5 @@
+import { DEFAULTS } from "./defaults";
+
 /** Why AKS is certain to refuse a value, and what to write instead. */
 export interface Refusal {
   readonly message: string;
@@ -6,10 +8,10 @@ export interface Refusal {
 
 type SystemPool = "hosted" | { readonly vmSize?: string; readonly zones?: readonly number[] };
 
-/** The system pool that we ask for beside the hosted one, if any. Its defaults are recorded in users' state. */
+/** The system pool that we ask for beside the hosted one, if any. */
 export function systemPoolOf(systemPool: SystemPool = {}): { vmSize: string; zones: string[] } | undefined {
   if (systemPool === "hosted") return undefined;
-  const { vmSize = "Standard_D4lds_v5", zones = [1, 2, 3] } = systemPool;
+  const { vmSize = DEFAULTS.systemPool.vmSize, zones = DEFAULTS.systemPool.zones } = systemPool;
   return { vmSize, zones: zones.map(String).sort() };
 }
 

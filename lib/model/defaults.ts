@@ -1,6 +1,8 @@
 /** What applies where the file and the props are silent. The constructs, the rules and the manual all take it from here. */
 export const DEFAULTS = {
   timeoutSeconds: 600,
+  // These two are recorded in users' state, and cannot change.
+  systemPool: { vmSize: "Standard_D4lds_v5", zones: [1, 2, 3] },
   serviceCidr: "10.0.0.0/16",
   gate: { timeoutSeconds: 1200, accessTimeoutSeconds: 600, settleSeconds: 10 },
   pool: { families: ["D"], vcpus: [4, 8] },

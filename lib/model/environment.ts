@@ -47,13 +47,8 @@ export interface ClusterSettings {
   readonly istioRevisions: readonly string[];
   readonly canaryNamespaces: readonly string[];
   readonly systemPool: "hosted" | { readonly vmSize?: string; readonly zones?: readonly number[] };
-  /** A weekly window for upgrades: `day` as `Sunday`, `start` as `02:00`, `utcOffset` as `+01:00`. */
-  readonly maintenance?: {
-    readonly day: string;
-    readonly start: string;
-    readonly hours: number;
-    readonly utcOffset: string;
-  };
+  /** A weekly window for upgrades. */
+  readonly maintenance?: MaintenanceWindow;
   readonly private: boolean;
   readonly privateDnsZoneId?: string;
   readonly authorizedIpRanges: readonly string[];
@@ -63,14 +58,7 @@ export interface NetworkSettings {
   readonly serviceCidr: string;
   readonly dnsServiceIp: string;
   readonly podCidr?: string;
-  readonly vnet?: {
-    /** A user-assigned identity that already holds Network Contributor on the VNet. */
-    readonly identityId: string;
-    readonly nodeSubnetId: string;
-    readonly systemSubnetId: string;
-    readonly apiServerSubnetId: string;
-    readonly outbound: "loadBalancer" | "userAssignedNATGateway" | "userDefinedRouting";
-  };
+  readonly vnet?: Required<OwnVnet>;
 }
 
 export interface ChartOverride {
@@ -79,23 +67,25 @@ export interface ChartOverride {
   readonly values?: Readonly<Record<string, unknown>>;
 }
 
-export interface PoolSettings {
-  readonly families?: readonly string[];
-  readonly vcpus?: readonly number[];
-  readonly spot?: boolean;
-  readonly limits?: { readonly cpu?: string; readonly memory?: string };
-  readonly labels?: Readonly<Record<string, string>>;
+/** What the file and `Postgres` both take. */
+export interface PostgresSettings {
+  /** Each in a zone of its own, as far as there are zones. @default 3 */
+  readonly instances?: number;
+  /** For each instance. It can grow, never shrink. @default `restore.storage`, or 8Gi */
+  readonly storage?: string;
+  /** A higher major version stops the database to upgrade it, for good. @default `restore.image`, or the version table's */
+  readonly image?: string;
+  /** @default 500m */
+  readonly cpu?: string;
+  /** @default 1Gi */
+  readonly memory?: string;
+  /** Settings for postgresql.conf. @default none */
+  readonly parameters?: Readonly<Record<string, string>>;
 }
 
-export interface DatabaseSettings {
+export interface DatabaseSettings extends PostgresSettings {
   readonly namespace: string;
   readonly pool: string;
-  readonly instances?: number;
-  readonly storage?: string;
-  readonly image?: string;
-  readonly cpu?: string;
-  readonly memory?: string;
-  readonly parameters?: Readonly<Record<string, string>>;
   /** In seconds. */
   readonly timeout?: number;
   /** `schedule` is a five-field cron; `archive` is the server name that backups are written under. */
@@ -129,20 +119,32 @@ export interface AppSettings {
   readonly timeout?: number;
 }
 
-export interface ImageAppSettings extends AppSettings {
+/** What the file and every construct that runs an image both take. */
+export interface ContainerSettings {
+  /** Needs a tag other than `latest`, or a digest. */
   readonly image: string;
+  /** Request and limit. @default 100m */
+  readonly cpu?: string;
+  /** Request and limit. @default 128Mi */
+  readonly memory?: string;
+  /** An HTTP path for the probes. @default they only connect to the port */
+  readonly healthPath?: string;
+  /** A command for the probes. An app with no port has none without it. @default none */
+  readonly healthCommand?: readonly string[];
+  /** @default the image's */
+  readonly command?: readonly string[];
+  /** @default the image's */
+  readonly args?: readonly string[];
+  /** Text, or a key of a Secret in the app's namespace. @default none */
+  readonly env?: Readonly<Record<string, string | { readonly secret: string; readonly key: string }>>;
+  /** Names of Secrets. @default none */
+  readonly imagePullSecrets?: readonly string[];
+}
+
+export interface ImageAppSettings extends AppSettings, ContainerSettings {
   readonly pool: string;
   readonly port?: number | "none";
   readonly replicas?: number;
-  readonly cpu?: string;
-  readonly memory?: string;
-  /** An HTTP path for the probes; without one they only connect to the port. */
-  readonly healthPath?: string;
-  readonly healthCommand?: readonly string[];
-  readonly command?: readonly string[];
-  readonly args?: readonly string[];
-  readonly env?: Readonly<Record<string, string | { readonly secret: string; readonly key: string }>>;
-  readonly imagePullSecrets?: readonly string[];
 }
 
 export interface ChartAppSettings extends AppSettings {
@@ -155,4 +157,39 @@ export interface ChartAppSettings extends AppSettings {
   /** The Service and port that `host` leads to. Default: the app's name, and 80. */
   readonly service?: string;
   readonly port?: number;
+}
+
+export interface PoolSettings {
+  /** VM families. @default ["D"] */
+  readonly families?: readonly string[];
+  /** VM sizes that Karpenter may pick from; more sizes means fewer zonal capacity failures. @default [4, 8] */
+  readonly vcpus?: readonly number[];
+  /** Spot VMs only, which Azure may take back at any time. @default false */
+  readonly spot?: boolean;
+  /** The most that the pool's nodes may add up to. @default no limit */
+  readonly limits?: { readonly cpu?: string; readonly memory?: string };
+  /** More labels for the nodes. @default none */
+  readonly labels?: Readonly<Record<string, string>>;
+}
+
+export interface MaintenanceWindow {
+  /** As `Sunday`. */
+  readonly day: string;
+  /** As `02:00`. */
+  readonly start: string;
+  /** From 4 to 24. */
+  readonly hours: number;
+  /** As `+01:00`. */
+  readonly utcOffset: string;
+}
+
+export interface OwnVnet {
+  /** A user-assigned identity that holds Network Contributor on the VNet before the cluster is created. */
+  readonly identityId: string;
+  readonly nodeSubnetId: string;
+  readonly systemSubnetId: string;
+  /** A /28 or larger, delegated to Microsoft.ContainerService/managedClusters. */
+  readonly apiServerSubnetId: string;
+  /** @default loadBalancer */
+  readonly outbound?: "loadBalancer" | "userAssignedNATGateway" | "userDefinedRouting";
 }

@@ -37,6 +37,7 @@ export function modelOf(environment: Environment): Model {
   const workloads = [...databases, ...apps];
   const routed = apps.flatMap(({ route, ...app }) => (route ? { ...app, route } : []));
   const operators = OPERATOR_CHARTS.filter((name) => OPERATORS[name].isNeeded({ environment, databases, routed }));
+  const meshed = unique([...apps, ...databases].map(({ namespace }) => namespace));
   const platform = [...operators.map((name) => OPERATORS[name].namespace), ...routed.map(() => GATEWAY_NAMESPACE)];
   return {
     environment,
@@ -48,10 +49,7 @@ export function modelOf(environment: Environment): Model {
     graph: new Map([...apps, ...databases].map(({ name, after }) => [name, after])),
     pods: workloads.flatMap(({ pods }) => (pods?.count ? pods : [])),
     operators,
-    namespaces: {
-      meshed: unique([...apps, ...databases].map(({ namespace }) => namespace)),
-      platform: unique(platform),
-    },
+    namespaces: { meshed, platform: unique(platform) },
     ...accessOf(environment, databases),
     backedUp: databases.filter(({ settings }) => settings.backup).map(({ name }) => name),
   };
@@ -70,13 +68,8 @@ export function fewestNodes({ workloads }: Model, pool: string): number {
 }
 
 /** Looks up a name that a program has given, which no rule has checked. */
-export function named<Value>(
-  { environment }: Model,
-  kind: string,
-  known: ReadonlyMap<string, Value>,
-  name: string,
-): Value {
+export function named<Value>(model: Model, kind: string, known: ReadonlyMap<string, Value>, name: string): Value {
   const found = known.get(name);
   if (found) return found;
-  throw new UserError(`environment ${environment.name} has no ${kind} called ${name}`);
+  throw new UserError(`environment ${model.environment.name} has no ${kind} called ${name}`);
 }

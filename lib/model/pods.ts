@@ -24,6 +24,8 @@ export const SIDECARS = {
   backup: { name: "the backup sidecar", cpu: "250m", memory: "512Mi" },
 };
 
+type Sidecar = typeof SIDECARS.istio;
+
 /** The most zones that pods are spread over. An app takes two, so that it can still be placed while one is down. */
 export const MOST_ZONES = { database: 3, app: 2 };
 
@@ -35,11 +37,7 @@ export function guaranteed(cpu: string, memory: string): object {
   return { requests: { cpu, memory }, limits: { cpu, memory } };
 }
 
-export function requestsOf(
-  cpu: string,
-  memory: string,
-  sidecar?: typeof SIDECARS.istio,
-): Pick<Pods, "needs" | "sidecar"> {
+export function requestsOf(cpu: string, memory: string, sidecar?: Sidecar): Pick<Pods, "needs" | "sidecar"> {
   const total = (own: string, added = "0"): number => (quantity(own) || 0) + quantity(added);
   return { needs: { cpu: total(cpu, sidecar?.cpu), memory: total(memory, sidecar?.memory) }, sidecar: sidecar?.name };
 }

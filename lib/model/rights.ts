@@ -95,13 +95,10 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
 
 /** What reading, locking and writing a layer's remote state takes. */
 export function stateRightOf(environment: Environment, state: RemoteState, layer: Layer): Right {
+  const group = resourceGroupId(state.subscriptionId, state.resourceGroup);
   return {
     role: "Storage Blob Data Contributor",
-    scope: containerId(
-      resourceGroupId(state.subscriptionId, state.resourceGroup),
-      state.storageAccount,
-      stateBlob(environment, layer).container,
-    ),
+    scope: containerId(group, state.storageAccount, stateBlob(environment, layer).container),
     actions: ["read", "write"].map((verb) => `Microsoft.Storage/storageAccounts/blobServices/containers/blobs/${verb}`),
     plane: "data",
   };

@@ -28,12 +28,9 @@ export type AppWorkload = (Entry<"image", ImageAppSettings> | Entry<"chart", Cha
 export type Workload = DatabaseWorkload | AppWorkload;
 
 export function databaseOf(name: string, settings: DatabaseSettings): DatabaseWorkload {
+  const usual = DEFAULTS.database;
   const { namespace, pool, backup, restore } = settings;
-  const {
-    instances: count = DEFAULTS.database.instances,
-    cpu = DEFAULTS.database.cpu,
-    memory = DEFAULTS.database.memory,
-  } = settings;
+  const { instances: count = usual.instances, cpu = usual.cpu, memory = usual.memory } = settings;
   const path = ["databases", name] as const;
   const requests = requestsOf(cpu, memory, (backup ?? restore) && SIDECARS.backup);
   const pods = { path, pool, count, zones: Math.min(count, MOST_ZONES.database), ...requests };
@@ -52,12 +49,7 @@ export function appOf(name: string, settings: ImageAppSettings | ChartAppSetting
   }
   const { pool, replicas: count = DEFAULTS.image.replicas, port = DEFAULTS.image.port } = settings;
   const { cpu = DEFAULTS.image.cpu, memory = DEFAULTS.image.memory } = settings;
-  const pods = {
-    path,
-    pool,
-    count,
-    zones: Math.min(count, MOST_ZONES.app),
-    ...requestsOf(cpu, memory, SIDECARS.istio),
-  };
+  const requests = requestsOf(cpu, memory, SIDECARS.istio);
+  const pods = { path, pool, count, zones: Math.min(count, MOST_ZONES.app), ...requests };
   return { ...common, kind: "image", settings, pods, route: route(name, port === "none" ? undefined : port) };
 }

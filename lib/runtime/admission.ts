@@ -36,10 +36,8 @@ async function dryRunNewImage(
 async function dryRun(client: KubeClient, object: KubeObject): Promise<Verdict | undefined> {
   const path = await unlessMissing(client.pathOf(object));
   if (!path) {
-    return waiting(
-      `the cluster does not serve ${object.apiVersion} yet`,
-      "check that its operator or add-on is installed",
-    );
+    const reason = `the cluster does not serve ${object.apiVersion} yet`;
+    return waiting(reason, "check that its operator or add-on is installed");
   }
   if (isDatabase(object)) {
     const live = await client.get<Database>(path);

@@ -153,8 +153,7 @@ export async function refuseWhileBackingUp(
   const backups = await client.list<Backup>(collection("Backup", namespace));
   const stuck = backups.find((backup) => backup.spec?.cluster.name === name && !hasEnded(backup));
   if (!stuck) return undefined;
-  return failed(
-    `backup ${stuck.metadata.name} has begun in the archive "${archive}", and would end there and spoil it`,
-    `end it with \`kubectl delete -n ${namespace} backups.postgresql.cnpg.io/${stuck.metadata.name}\` and \`kubectl delete pods -n ${namespace} -l cnpg.io/cluster=${name}\`, then deploy again`,
-  );
+  const reason = `backup ${stuck.metadata.name} has begun in the archive "${archive}", and would end there and spoil it`;
+  const next = `end it with \`kubectl delete -n ${namespace} backups.postgresql.cnpg.io/${stuck.metadata.name}\` and \`kubectl delete pods -n ${namespace} -l cnpg.io/cluster=${name}\`, then deploy again`;
+  return failed(reason, next);
 }

@@ -13,11 +13,9 @@ export async function keepDatabases(wait: Wait, wanted: readonly string[]): Prom
   const added = wanted.filter((key) => !live.map(keyOf).includes(key));
   if (dropped.length === 0 || added.length === 0) return "none is replaced by an empty one";
   const names = dropped.map(({ metadata }) => metadata.name);
-  throw new DrydockError(
-    `databases: ${added.join(", ")} would be made while ${dropped.map(keyOf).join(", ")} has left the stack`,
-    {
-      details: ["a new name or namespace is a new database, so none was made; the old one still has its data"],
-      next: `put it back as it was; or delete it with \`drydock up --delete-data ${names[0]}\`; or leave it in the cluster with ${ALLOW_DROP_VARIABLE}=${names.join()}`,
-    },
-  );
+  const summary = `databases: ${added.join(", ")} would be made while ${dropped.map(keyOf).join(", ")} has left the stack`;
+  throw new DrydockError(summary, {
+    details: ["a new name or namespace is a new database, so none was made; the old one still has its data"],
+    next: `put it back as it was; or delete it with \`drydock up --delete-data ${names[0]}\`; or leave it in the cluster with ${ALLOW_DROP_VARIABLE}=${names.join()}`,
+  });
 }

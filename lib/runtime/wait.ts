@@ -198,10 +198,7 @@ export class Wait {
 
   private timeout(): DrydockError {
     const { reason, next = "run the same command again to go on waiting" } = this.last;
-    return new DrydockError(
-      `${this.title}: timed out after ${formatDuration(this.timeoutSeconds)}`,
-      { details: [`last seen: ${reason}`], next },
-      ExitCode.timedOut,
-    );
+    const summary = `${this.title}: timed out after ${formatDuration(this.timeoutSeconds)}`;
+    return new DrydockError(summary, { details: [`last seen: ${reason}`], next }, ExitCode.timedOut);
   }
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { jsonSchema } from "../../lib/config/schema/json-schema";
 import { referencePage } from "../../lib/config/schema/reference-page";
+import { FILE_LIMITS, MOST_ENTRIES } from "../../lib/config/yaml/limits";
 import { ROOT } from "../support/project";
 import { HEAD, readBytes } from "./support";
 
@@ -12,7 +13,20 @@ const validate = new Ajv({ allowUnionTypes: true }).compile(jsonSchema());
 
 test("the committed schema and reference page are current (npm run schema)", () => {
   expect(JSON.parse(committed("environment.schema.json"))).toEqual(jsonSchema());
-  expect(committed("docs/environment.md")).toBe(referencePage());
+  expect(committed("docs/environment.md")).toBe(referencePage(committed("docs/environment.md")));
+});
+
+test("the page gives the reader's own limits, and its keys are the generated part", () => {
+  const { bytes, depth, values, characters } = FILE_LIMITS;
+  const page = committed("docs/environment.md");
+  const limits = [
+    `| ${bytes / 2 ** 20} MiB |`,
+    `${depth} levels`,
+    `${MOST_ENTRIES.toLocaleString("en")} entries`,
+    `${values.toLocaleString("en")} keys and values, and ${characters / 2 ** 20} MiB`,
+  ];
+  expect(limits.filter((limit) => !page.includes(limit))).toEqual([]);
+  expect(referencePage(page.replace("| `subscriptionId` |", "| gone |"))).toBe(page);
 });
 
 test("every key is described", () => {
@@ -25,7 +39,7 @@ test("every key is described", () => {
 });
 
 test("the page's example satisfies both the reader and an editor", () => {
-  const [, example] = /```yaml\n(.*?)```/s.exec(referencePage());
+  const [, example] = /```yaml\n(.*?)```/s.exec(committed("docs/environment.md"));
   expect(readBytes(example).findings).toEqual([]);
   expect(validate(parse(example))).toBe(true);
 });

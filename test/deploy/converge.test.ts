@@ -4,7 +4,7 @@ import { failed, hook, planned, REMOTE, scripted, until } from "./scripted";
 
 const start = (script, options) => {
   const run = scripted(script, options);
-  return { ...run, done: converge(run.deployment, "infra", run.stack) };
+  return { ...run, done: converge(run.deployment, run.stack) };
 };
 const SHOWN = { stdout: "Terraform's own diff" };
 

@@ -20,14 +20,14 @@ test.each([
   ["a move that was interrupted is finished", stateWith("local"), false],
 ])("%s, and the local file kept as a backup", async (_name, remote, pushes) => {
   const { deployment, stack, pushed, files } = moving(remote);
-  await migrateState(deployment, "infra", stack);
+  await migrateState(deployment, stack);
   expect(pushed()).toBe(pushes);
   expect(files()).toEqual([expect.stringMatching(/^dev-infra.tfstate.moved-/)]);
 });
 
 test("a remote state that differs is never overwritten", async () => {
   const { deployment, stack, pushed, files } = moving(stateWith("remote"));
-  await expect(migrateState(deployment, "infra", stack)).rejects.toThrow("both a local and a remote state");
+  await expect(migrateState(deployment, stack)).rejects.toThrow("both a local and a remote state");
   expect(pushed()).toBe(false);
   expect(files()).toEqual(["dev-infra.tfstate"]);
 });

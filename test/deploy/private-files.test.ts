@@ -53,7 +53,7 @@ test("under bare cdktf, the folders of the state and of the plans are closed", (
 
 test("the first deployment makes the state's folder private, and so does bare cdktf", async () => {
   const { deployment, stack, folder } = scripted([{}]);
-  await converge(deployment, "infra", stack);
+  await converge(deployment, stack);
   const bare = project();
   execFileSync(process.execPath, APP, { cwd: bare });
   expect([folder, bare].map((each) => modeOf(each, ".drydock/state"))).toEqual(["700", "700"]);

@@ -72,5 +72,5 @@ export function scripted(
   });
   const calls = () => (readFileSync(join(directory, "calls.log"), "utf8") ? callsIn(directory) : []);
   const commands = () => calls().map(({ args }) => args[0]);
-  return { deployment, stack: new Stack(terraform, directory), folder, stop, seen, calls, commands };
+  return { deployment, stack: new Stack(terraform, "infra", directory), folder, stop, seen, calls, commands };
 }

@@ -18,7 +18,7 @@ function signIn(login, exitCode = 0) {
   const { args, env } = kubelogin(login, "ours");
   const exec = [{ command: process.execPath, args: [join(folder, "kubelogin.js"), ...args], env }];
   const { deployment, stack } = scripted([], { config: { provider: { kubernetes: [{ exec }] } } });
-  signInInteractively(deployment, stack);
+  signInInteractively(Object.assign(deployment, { stacks: { software: stack } }));
   return existsSync(note) ? readFileSync(note, "utf8") : undefined;
 }
 

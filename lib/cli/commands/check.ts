@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { CommandContext } from "../../commands/context";
 import { ExitCode } from "../../errors";
+import { collect } from "../flags";
 
 interface Options {
   readonly manifests?: string[];
@@ -9,16 +10,11 @@ interface Options {
 }
 
 export function checkCommand(program: Command, context: CommandContext): void {
-  const collect = (file: string, earlier: string[] = []): string[] => [...earlier, file];
   program
     .command("check")
     .description("find what Azure or AKS would refuse; needs no credentials, network or Terraform")
     .argument("[env...]", "environments (default: all)")
-    .option(
-      "--manifests <file>",
-      "also check the Kubernetes objects in a file, or - for stdin; may be repeated",
-      collect,
-    )
+    .option("--manifests <file>", "also check the objects in a file, or - for stdin; may be repeated", collect)
     .addOption(
       new Option("--format <format>", "how to print the findings").choices(["text", "json", "github"]).default("text"),
     )

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CommandContext } from "../../commands/context";
 import type { RunOptions } from "../../commands/deploy/deployment";
 import { LAYERS } from "../../model/layers";
+import { collect } from "../flags";
 
 const LOGIN_MODES = ["azurecli", "azd", "workloadidentity", "spn", "msi", "devicecode", "interactive"];
 
@@ -32,16 +33,12 @@ function defineChange(program: Command, context: CommandContext, name: "up" | "d
   define(program, context, name, description)
     .argument("<env...>", "the environments")
     .option("-y, --yes", "do not ask before each layer")
-    .option(
-      "--delete-data <name>",
-      "delete this database, its disks and its backups for good (repeatable)",
-      (database: string, others: string[] = []) => [...others, database],
-    )
+    .option("--delete-data <name>", "delete this database, its disks and its backups for good (repeatable)", collect)
     .option("--skip-last-backup", "stop, upgrade or delete a database without first backing it up")
     .option("--force-unlock <id>", "release this state lock, whose holder you know to be dead");
 }
 
-export function registerDeploy(program: Command, context: CommandContext): void {
+export function deployCommands(program: Command, context: CommandContext): void {
   define(program, context, "plan", "show what `up` would change, and change nothing")
     .argument("[env...]", "the environments (default: all)")
     .addOption(new Option("-y, --yes", "accepted for symmetry with `up`").hideHelp());

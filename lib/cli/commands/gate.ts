@@ -1,6 +1,8 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { CommandContext } from "../../commands/context";
-import { parseDuration } from "../../duration";
+import { linesOf } from "../../errors";
+import { terminationSignal } from "../../runtime/termination";
+import { seconds } from "../flags";
 
 interface Options {
   readonly kubeconfig: string;
@@ -16,13 +18,7 @@ interface Options {
   readonly json?: boolean;
 }
 
-function seconds(text: string): number {
-  const value = text === "0" ? 0 : parseDuration(text);
-  if (value === undefined) throw new InvalidArgumentError("Give a duration with its unit, such as 90s, 20m or 1h30m.");
-  return value;
-}
-
-export function gate(program: Command, context: CommandContext): void {
+export function gateCommand(program: Command, context: CommandContext): void {
   program
     .command("gate")
     .description("wait until Azure Policy is loaded and admits workloads, on any cluster")
@@ -38,8 +34,10 @@ export function gate(program: Command, context: CommandContext): void {
     .option("--exempted-rule <name>", "the rule that an exemption will lift (default: AKS's probes rule)")
     .option("--json", "print the verdict, cause, evidence and timings")
     .addHelpText("after", "\nExample:\n  drydock gate --kubeconfig ~/.kube/config --namespace shop billing")
-    .action(async ({ kubeconfig, image, ...options }: Options) => {
-      const { runGateCommand } = await import("../../commands/gate");
+    .action(async ({ kubeconfig, image, json, ...options }: Options) => {
+      const { withKube } = await import("../../clients/kube/client");
+      const { runGate } = await import("../../runtime/gate/run");
+      const { requirePass } = await import("../../runtime/gate/report");
       const settings = {
         namespaces: options.namespace,
         excludedNamespaces: options.excludedNamespace,
@@ -49,6 +47,12 @@ export function gate(program: Command, context: CommandContext): void {
         subject: image === undefined ? undefined : { image },
         rules: { control: options.controlRule, exempted: options.exemptedRule },
       };
-      await runGateCommand({ kubeconfig, context: options.context }, settings, options, context);
+      const { reporter } = context;
+      const target = { kubeconfig, context: options.context };
+      const report = await withKube(target, (client) => runGate({ client, reporter }, settings), terminationSignal());
+      const { verdict, cause, message, evidence, timings } = report;
+      if (json)
+        reporter.output(JSON.stringify({ verdict, cause, message, details: linesOf(report), evidence, timings }));
+      requirePass(report, reporter);
     });
 }

@@ -35,7 +35,8 @@ export function graphCommand(program: Command, context: CommandContext): void {
     .argument("[env...]", "environments (default: all)")
     .option("--json", "print each environment's name and diagram as JSON")
     .action(async (names: string[], { json }: { json?: boolean }) => {
-      const graphs = await (await import("../../commands/review/graph")).drawGraphs(names, context);
+      const drawn = await (await import("../../commands/review/graph")).drawGraphs(names, context);
+      const graphs = [...drawn].map(([environment, mermaid]) => ({ environment, mermaid }));
 
       context.reporter.output(
         json ? JSON.stringify(graphs, null, 2) : graphs.map(({ mermaid }) => mermaid).join("\n\n"),

@@ -6,8 +6,8 @@ import { type Fault, FAULTS, isLasting } from "../../../sandbox/faults/catalogue
 import type { SandboxOptions } from "../../../sandbox/options";
 import type { CommandContext } from "../../commands/context";
 import { suggest } from "../../config/nearest";
-import { parseDuration } from "../../duration";
 import { UserError } from "../../errors";
+import { seconds } from "../flags";
 
 const FAULT_NAMES = Object.keys(FAULTS) as Fault[];
 const FAULT_HELP = [
@@ -26,12 +26,6 @@ function folder(path: string): string {
   throw new InvalidArgumentError("There is no such folder.");
 }
 
-function seconds(text: string): number {
-  const value = parseDuration(text);
-  if (value === undefined) throw new InvalidArgumentError("Give a duration with its unit, such as 10s.");
-  return value;
-}
-
 function requireLinux(): void {
   if (process.platform === "linux") return;
   throw new UserError("the sandbox runs only on Linux", {
@@ -40,16 +34,11 @@ function requireLinux(): void {
 }
 
 function withSandboxOptions(command: Command): Command {
+  const probes = new Option("--probes <effect>", "what Safeguards does about missing probes (default: deny)");
+  const admission = new Option("--admission <kind>", "how Safeguards refuses (default: webhook)");
   return command
-    .addOption(
-      new Option("--probes <effect>", "what Safeguards does about missing probes (default: deny)").choices([
-        "deny",
-        "warn",
-      ]),
-    )
-    .addOption(
-      new Option("--admission <kind>", "how Safeguards refuses (default: webhook)").choices(["webhook", "vap"]),
-    )
+    .addOption(probes.choices(["deny", "warn"]))
+    .addOption(admission.choices(["webhook", "vap"]))
     .option("--crds <dir>", "load the CRDs in this folder in place of the minimal ones", folder)
     .option("--charts <dir>", "serve the charts in this folder in place of the stand-ins", folder)
     .option("--ready-after <duration>", "how long each app takes to become ready", seconds)
@@ -113,11 +102,8 @@ export function sandboxCommand(program: Command, context: CommandContext): void 
     .command("stop")
     .description("stop the sandbox, and delete all that was deployed in it")
     .action(async () => {
-      context.reporter.say(
-        (await (await client()).stop(context.projectDirectory))
-          ? "✓ the sandbox has stopped"
-          : "no sandbox was running",
-      );
+      const wasRunning = await (await client()).stop(context.projectDirectory);
+      context.reporter.say(wasRunning ? "✓ the sandbox has stopped" : "no sandbox was running");
     });
 }
 
@@ -132,11 +118,7 @@ export function rehearseCommand(program: Command, context: CommandContext): void
     .action(async (name: string, { json, ...options }: SandboxOptions & { readonly json?: boolean }) => {
       const environment = (await import("../../config/load")).loadEnvironment(name);
       const { rehearse } = await import("../../../sandbox/rehearse");
-      await rehearse(
-        context,
-        environment,
-        options,
-        (report) => json && context.reporter.output(JSON.stringify(report)),
-      );
+      const print = (report: object): unknown => json && context.reporter.output(JSON.stringify(report));
+      await rehearse(context, environment, options, print);
     });
 }

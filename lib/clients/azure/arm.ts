@@ -118,12 +118,8 @@ export class ArmClient {
     const { method } = await this.connect();
     // A token's format is not a promise to its bearer.
     const claims = parseJson<Record<string, string>>(Buffer.from(payload, "base64url")) ?? {};
-    return {
-      method,
-      tenantId: claims.tid,
-      objectId: claims.oid,
-      name: claims.upn ?? claims.unique_name ?? claims.appid,
-    };
+    const name = claims.upn ?? claims.unique_name ?? claims.appid;
+    return { method, tenantId: claims.tid, objectId: claims.oid, name };
   }
 
   /** A scope that does not exist yet will inherit from the nearest one that does. */

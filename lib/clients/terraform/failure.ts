@@ -47,13 +47,9 @@ function problemOf({ summary, detail = "", address }: Diagnostic): Problem {
   // Terraform repeats all that the wait printed. Its progress was shown as it came, so only its verdict is kept.
   const [, code, output = ""] = wait;
   const verdict = output.slice(Math.max(output.search(/^✗ /m), 0)).replace(/^✗ /, "");
-  const [message, ...next] = verdict.trim().split(/\r?\n *next: /);
-  return {
-    address,
-    message: message || `${address} exited with ${code}`,
-    advice: { next },
-    waitExitCode: Number(code),
-  };
+  const [said, ...next] = verdict.trim().split(/\r?\n *next: /);
+  const message = said || `${address} exited with ${code}`;
+  return { address, message, advice: { next }, waitExitCode: Number(code) };
 }
 
 /** Why Terraform failed, from its diagnostics or, where it gave none, from its text. Never empty. */

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
+import type { Layer } from "../../model/layers";
 import type { Terraform } from "./cli";
 import { type PlanSummary, summarizePlan, type TerraformEvent } from "./events";
 import { TerraformError } from "./failure";
@@ -63,6 +64,7 @@ export class Stack {
   /** @param lockFile The project's own choice of providers, if that file exists. */
   constructor(
     private readonly terraform: Terraform,
+    readonly layer: Layer,
     readonly directory: string,
     private readonly lockFile?: string,
   ) {
@@ -127,7 +129,7 @@ export class Stack {
     cpSync(this.directory, directory, { recursive: true, filter: (path) => !basename(path).startsWith(".terraform") });
     const terraform = { ...this.config.terraform, backend: { local: { path: file } } };
     writeFileSync(join(directory, "cdk.tf.json"), JSON.stringify({ ...this.config, terraform }));
-    const copy = new Stack(this.terraform, directory, this.lockFile);
+    const copy = new Stack(this.terraform, this.layer, directory, this.lockFile);
     for (const [name, value] of this.variables) copy.variables.set(name, value);
     return copy;
   }

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { DrydockError } from "../../errors";
+import { isRecord, mapValues, parseJson } from "../../records";
 
 /** A managed resource as the state remembers it. */
 export interface StateResource {
@@ -53,21 +54,14 @@ export function readState(file: string): State {
 }
 
 function parseFile(text: string, source: string): StateFile {
-  try {
-    return text.trim() === "" ? {} : (JSON.parse(text) as StateFile);
-  } catch {
-    throw new DrydockError(`${source} is not valid Terraform state`, {
-      next: "put back its last good copy (the .backup file beside it, or the blob's previous version)",
-    });
-  }
+  const file = text.trim() === "" ? {} : parseJson<StateFile>(text);
+  if (file) return file;
+  throw new DrydockError(`${source} is not valid Terraform state`, {
+    next: "put back its last good copy (the .backup file beside it, or the blob's previous version)",
+  });
 }
 
 /** An attribute that takes any type is stored as `{ value, type }`. */
 function withoutTypes(attributes: Readonly<Record<string, unknown>>): Record<string, unknown> {
-  return Object.fromEntries(
-    Object.entries(attributes).map(([name, stored]) => [
-      name,
-      typeof stored === "object" && stored !== null && "value" in stored ? stored.value : stored,
-    ]),
-  );
+  return mapValues(attributes, (stored) => (isRecord(stored) && "value" in stored ? stored.value : stored));
 }

@@ -13,14 +13,10 @@ const MAKES_NO_SERVICE =
 function servicesAmong(subjects: readonly Subject[], namespace: string): Service[] {
   return subjects
     .filter((subject) => subject.kind === "Service" && subject.namespace === namespace)
-    .map(
-      ({ object }) =>
-        ({
-          kind: "Service",
-          metadata: { name: object.get("metadata", "name").text },
-          spec: object.get("spec").value,
-        }) as Service,
-    );
+    .map(({ object }) => {
+      const metadata = { name: object.get("metadata", "name").text };
+      return { kind: "Service", metadata, spec: object.get("spec").value } as Service;
+    });
 }
 
 /** Finds each host that leads to a Service or a port that its rendered chart does not have. */
@@ -51,11 +47,10 @@ export function missingBackends(
     const refuse = (message: string, fix: string): Gathered[] => [
       gathered({ findings: [finding("unknown-name", place, `${host} leads to ${message}`, fix)] }),
     ];
-    if (service)
-      return refuse(
-        `port ${port}, but there is only ${listServices([service])}`,
-        "set `port` to a port of that Service",
-      );
+    if (service) {
+      const message = `port ${port}, but there is only ${listServices([service])}`;
+      return refuse(message, "set `port` to a port of that Service");
+    }
 
     const own = subjects.filter(({ placeOf }) => placeOf([]).target === fieldName(["apps", name]));
 

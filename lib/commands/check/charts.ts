@@ -26,32 +26,25 @@ export async function gatherChart({ release, stackDirectory, kubernetesVersion, 
   const chart = resolve(stackDirectory, release.get("chart").text);
   if (release.get("repository").text || !existsSync(chart))
     return skipped(`the chart ${release.get("chart").text} is remote`);
-  const helm = findOnPath("helm");
-  if (!helm) return skipped("helm is not on PATH");
-  if (
-    release.keys.some((key) => /^set(_|$)/.test(key)) ||
-    release.get("values").texts.some((text) => text.startsWith("${"))
-  ) {
+  if (!findOnPath("helm")) return skipped("helm is not on PATH");
+  const values = release.get("values").texts;
+  if (release.keys.some((key) => /^set(_|$)/.test(key)) || values.some((text) => text.startsWith("${"))) {
     return skipped("only Terraform knows its values");
   }
 
   const namespace = release.get("namespace").text || "default";
   const args = [`--namespace=${namespace}`, `--kube-version=${kubernetesVersion}`, `--api-versions=${API_VERSIONS}`];
   const folder = mkdtempSync(join(stackDirectory, "values-"));
-  for (const [index, values] of release.get("values").texts.entries()) {
-    writeFileSync(join(folder, `${index}.yaml`), values);
+  for (const [index, text] of values.entries()) {
+    writeFileSync(join(folder, `${index}.yaml`), text);
     args.push(`--values=${index}.yaml`);
   }
   const failed = (why: string): Gathered => {
     const fix = "fix the chart or its values; waive this if it needs a live cluster to render";
     return gathered({ findings: [finding("chart-render", place, `helm template failed: ${why}`, fix)] });
   };
-  const rendered = await helmTemplate(
-    helm,
-    [...args, "--", release.get("name").text, chart],
-    folder,
-    MANIFEST_LIMITS.bytes,
-  ).catch(DrydockError.from);
+  args.push("--", release.get("name").text, chart);
+  const rendered = await helmTemplate(args, folder, MANIFEST_LIMITS.bytes).catch(DrydockError.from);
   if (rendered instanceof DrydockError) return failed(rendered.summary);
   const { subjects, findings } = parseManifests(rendered, place.file, namespace);
   const unreadable = findings.find(({ severity }) => severity === "error");

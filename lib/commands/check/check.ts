@@ -31,6 +31,8 @@ export interface CheckResult extends Outcome {
   readonly environments: readonly string[];
 }
 
+type SynthFolders = Omit<SynthRequest, "environments">;
+
 const isError = ({ severity }: Finding): boolean => severity === "error";
 
 /** Runs every offline check, on the environments and on further manifests. */
@@ -44,13 +46,9 @@ export async function check({ environments, manifests }: CheckRequest, context: 
 
   // Manifests may go to any of these environments, so only a namespace that all of them exclude is let off.
   const [excluded = [], ...others] = files.map(({ environment }) => environment?.safeguards.excludedNamespaces ?? []);
-  const outcomes = [
-    ...(await inScratchFolder((folder) => checkEnvironments(files, context, folder))),
-    assess(
-      given,
-      excluded.filter((namespace) => others.every((list) => list.includes(namespace))),
-    ),
-  ];
+  const inAll = excluded.filter((namespace) => others.every((list) => list.includes(namespace)));
+  const outcomes = await inScratchFolder((outDirectory) => checkEnvironments(files, { ...context, outDirectory }));
+  outcomes.push(assess(given, inAll));
   const findings = outcomes.flatMap((outcome) => outcome.findings);
   return {
     ok: !findings.some(isError),
@@ -67,15 +65,11 @@ function assess(
   excluded: readonly string[],
   waivers: readonly PlacedWaiver[] = [],
 ): Outcome {
-  const judged = judge(
-    sources.flatMap(({ subjects }) => subjects),
-    excluded,
-  );
+  const subjects = sources.flatMap((source) => source.subjects);
+  const judged = judge(subjects, excluded);
   const byObject = [...judged].map(([subject, findings]) => waive(findings, annotatedWaivers(subject)));
-  const { findings, waived } = waive(
-    [...sources, ...byObject].flatMap(({ findings }) => findings),
-    waivers,
-  );
+  const found = [...sources, ...byObject].flatMap(({ findings }) => findings);
+  const { findings, waived } = waive(found, waivers);
   return {
     findings: findings.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line),
     waived: [...byObject.flatMap((verdict) => verdict.waived), ...waived],
@@ -100,20 +94,16 @@ async function synthesizeEach(request: SynthRequest): Promise<Map<string, Drydoc
   return new Map(refusals);
 }
 
-async function checkEnvironments(
-  files: readonly EnvironmentFile[],
-  context: CommandContext,
-  outDirectory: string,
-): Promise<Outcome[]> {
+async function checkEnvironments(files: readonly EnvironmentFile[], where: SynthFolders): Promise<Outcome[]> {
   const sound = files.filter(({ findings }) => !findings.some(isError)).map(({ name }) => name);
-  const refusals = await synthesizeEach({ ...context, environments: sound, outDirectory });
+  const refusals = await synthesizeEach({ ...where, environments: sound });
   const outcomes: Outcome[] = [];
   for (const file of files) {
     const { name, environment } = file;
     const refusal = refusals.get(name);
     const generated =
       environment && sound.includes(name) && !refusal
-        ? await gatherStack({ ...file, ...context, environment, outDirectory })
+        ? await gatherStack({ ...file, ...where, environment })
         : [notSynthesized(file, refusal)];
     const sources = [gathered({ findings: [...file.findings] }), ...generated];
     outcomes.push(assess(sources, environment?.safeguards.excludedNamespaces ?? [], waiversOf(file, generated)));

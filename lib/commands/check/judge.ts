@@ -21,10 +21,7 @@ export function judge(subjects: readonly Subject[], excludedNamespaces: readonly
   const groups = new Map<string, Subject[]>();
   for (const subject of subjects) {
     const key = `${subject.kind} ${subject.namespace}`;
-    groups
-      .set(key, groups.get(key) ?? [])
-      .get(key)
-      ?.push(subject);
+    if (!groups.get(key)?.push(subject)) groups.set(key, [subject]);
   }
   for (const subject of subjects) {
     const { kind, title, object } = subject;
@@ -85,12 +82,7 @@ function selectorClash(service: Subject, taken: Map<string, Subject>): Finding[]
   if (!other) return [];
   const shared = certain ? "a port in common" : "a port that differs only in its protocol";
   const message = `it has the same selector as ${other.title} (${cited(other)}), and ${shared}`;
-  const clash = on(
-    service,
-    selector,
-    "service-selector",
-    message,
-    "merge the two Services, or change a selector or the port",
-  );
+  const fix = "merge the two Services, or change a selector or the port";
+  const clash = on(service, selector, "service-selector", message, fix);
   return [certain ? clash : doubted(clash)];
 }

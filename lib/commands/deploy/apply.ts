@@ -4,7 +4,6 @@ import type { Stack } from "../../clients/terraform/stack";
 import { formatDuration } from "../../duration";
 import { Inventory } from "../../inventory/inventory";
 import { isTemplateDeployment } from "../../inventory/stack-json";
-import type { Layer } from "../../model/layers";
 import type { Activity } from "../../reporter";
 import { withAdvice } from "./advice";
 import type { Deployment } from "./deployment";
@@ -20,7 +19,7 @@ interface Running {
 }
 
 /** Applies the stack's saved plan, showing each resource and each line of a wait as it comes. */
-export function applyPlan(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
+export function applyPlan(deployment: Deployment, stack: Stack): Promise<void> {
   const running = new Map<string, Running>();
   const inventory = Inventory.of(stack);
 
@@ -31,13 +30,13 @@ export function applyPlan(deployment: Deployment, layer: Layer, stack: Stack): P
     if (event.type === "apply_start" && event.hook.action !== "read") {
       const activity = deployment.progress.begin(`${stack.name}  ${address}`);
       running.set(address, { activity, startedAt: new Date().toISOString() });
-      if (!deployment.progress.redraws) deployment.say(layer, `… ${event.hook.action} ${address}`);
+      if (!deployment.progress.redraws) deployment.say(stack.layer, `… ${event.hook.action} ${address}`);
     } else if (event.type === "provision_progress" && current && !current.failing) {
       const { output } = event.hook;
       if (output.startsWith("Executing: ") || output.trim() === "") return;
       current.failing = output.startsWith("✗");
       current.activity.note = output.trim();
-      deployment.say(layer, output);
+      deployment.say(stack.layer, output);
     } else if ((event.type === "apply_complete" || event.type === "apply_errored") && current) {
       const { action } = event.hook;
       const seconds = current.activity.end();
@@ -47,11 +46,11 @@ export function applyPlan(deployment: Deployment, layer: Layer, stack: Stack): P
       const verdict = done ? `✓ ${DONE[action] ?? action}` : `✗ could not ${action}`;
       const record =
         action === "delete" && isTemplateDeployment(inventory.entry(address).type) ? ": its record only" : "";
-      if (!current.failing) deployment.say(layer, `${verdict} ${address}${record} (${formatDuration(seconds)})`);
+      if (!current.failing) deployment.say(stack.layer, `${verdict} ${address}${record} (${formatDuration(seconds)})`);
     }
   }
 
-  return deployment.step(layer, "apply", async (details) => {
+  return deployment.step(stack.layer, "apply", async (details) => {
     const resources = (details.resources = []);
     try {
       await stack.apply((event) => follow(event, resources));

@@ -1,5 +1,4 @@
 import type { KubeClient } from "../../clients/kube/client";
-import type { Stack } from "../../clients/terraform/stack";
 import { loadEnvironment } from "../../config/load";
 import { suggest } from "../../config/nearest";
 import { DrydockError, ExitCode, UserError } from "../../errors";
@@ -78,21 +77,15 @@ async function backUpOne(
   }
 }
 
-function backUpAll(deployment: Deployment, software: Stack, databases: readonly Database[]): Promise<Row[]> {
-  return withCluster(deployment, software, (kube) =>
-    Promise.all(databases.map((each) => backUpOne(deployment, kube, each))),
-  );
+function backUpAll(deployment: Deployment, databases: readonly Database[]): Promise<Row[]> {
+  return withCluster(deployment, (kube) => Promise.all(databases.map((each) => backUpOne(deployment, kube, each))));
 }
 
 /** For `up`: the last backup of databases that it is about to restore from and delete. */
-export async function backUpSources(
-  deployment: Deployment,
-  software: Stack,
-  sources: readonly Database[],
-): Promise<void> {
+export async function backUpSources(deployment: Deployment, sources: readonly Database[]): Promise<void> {
   const due = sources.filter((each) => !archivedUntil(each));
   if (due.length === 0 || skipsLastBackup()) return;
-  const rows = await deployment.step(undefined, "last backup", () => backUpAll(deployment, software, due));
+  const rows = await deployment.step(undefined, "last backup", () => backUpAll(deployment, due));
   const failure = rows.find(({ error }) => error);
   if (!failure) return;
   throw new DrydockError(
@@ -120,11 +113,11 @@ export async function backUp(
     context.reporter,
     async (signal) => {
       const deployment = new Deployment(environment, options, context, signal);
-      const stacks = await open(deployment);
-      const existing = await look(deployment, stacks, []);
+      await open(deployment);
+      const existing = await look(deployment, []);
       const chosen = chooseDatabases(name, existing, databases);
-      const done = await backUpAll(deployment, stacks.software, chosen);
-      if (!signal.aborted) await noteBackups(deployment, await lookAgain(deployment, stacks.software, existing));
+      const done = await backUpAll(deployment, chosen);
+      if (!signal.aborted) await noteBackups(deployment, await lookAgain(deployment, existing));
       return done;
     },
     "stopping",

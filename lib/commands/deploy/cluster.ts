@@ -55,9 +55,9 @@ export function execOf(software: Stack): Exec | undefined {
  */
 export async function withCluster<Result>(
   deployment: Deployment,
-  software: Stack,
   use: (kube: KubeClient) => Promise<Result>,
 ): Promise<Result> {
+  const { software } = deployment.stacks;
   const { kubeconfigs = [] } = await credentialsOf(deployment);
   const kubeconfig = parse(Buffer.from(kubeconfigs[0]?.value ?? "", "base64").toString()) as Kubeconfig | null;
   const cluster = kubeconfig?.clusters?.[0]?.cluster;

@@ -1,7 +1,6 @@
 import type { Change } from "../../clients/terraform/events";
 import type { PlanRequest, Stack } from "../../clients/terraform/stack";
 import { DrydockError } from "../../errors";
-import type { Layer } from "../../model/layers";
 import { makePrivateFolder } from "../../private-files";
 import { stateFolder } from "../../workspace";
 import { revoke } from "./access/revoke";
@@ -18,17 +17,16 @@ import { repairDrift } from "./repair";
  */
 export function converge(
   deployment: Deployment,
-  layer: Layer,
   stack: Stack,
   goal: PlanRequest = {},
   warning?: string,
 ): Promise<void> {
   if (stack.stateFile) makePrivateFolder(stateFolder(deployment.context.projectDirectory), deployment.progress);
-  const recovery = new Recovery(deployment, layer, stack);
+  const recovery = new Recovery(deployment, stack);
   const approved: Change[] = [];
   return recovery.attempt(async () => {
     const request = { ...goal, imports: recovery.imports };
-    const { changes, worthApplying, repair, leftOver } = await propose(deployment, layer, stack, request);
+    const { changes, worthApplying, repair, leftOver } = await propose(deployment, stack, request);
     if (!isCovered(changes, approved)) {
       const detail = worthApplying && !deployment.options.yes ? `${await showPlan(stack)}\n\n` : "";
       const beside = warning && !deployment.options.yes ? `\n\n${warning}` : "";
@@ -36,17 +34,17 @@ export function converge(
       approved.push(...changes);
     }
     // Before the apply, so that its waits can pass.
-    const unrepaired = repair ? await deployment.step(layer, "repair", repair) : [];
-    if (worthApplying) await applyPlan(deployment, layer, stack);
+    const unrepaired = repair ? await deployment.step(stack.layer, "repair", repair) : [];
+    if (worthApplying) await applyPlan(deployment, stack);
     await revoke(deployment, leftOver);
-    if (unrepaired.length > 0) await repairAgain(deployment, layer, stack);
-    deployment.say(layer, goal.destroy ? "✓ down" : approved.length > 0 ? "✓ up" : "✓ up, with no changes");
+    if (unrepaired.length > 0) await repairAgain(deployment, stack);
+    deployment.say(stack.layer, goal.destroy ? "✓ down" : approved.length > 0 ? "✓ up" : "✓ up, with no changes");
   });
 }
 
 /** What could not be put back may be what the file now asks for, which the apply has settled. */
-function repairAgain(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
-  return deployment.step(layer, "repair", async () => {
+function repairAgain(deployment: Deployment, stack: Stack): Promise<void> {
+  return deployment.step(stack.layer, "repair", async () => {
     const unrepaired = await repairDrift(await driftOf(deployment, stack, await stack.resources()));
     if (unrepaired.length === 0) return;
     throw new DrydockError(`${stack.name}: some changes made by hand cannot be put back`, {

@@ -5,6 +5,7 @@ import type { Environment } from "../../model/environment";
 import { type Layer, LAYERS, stackName } from "../../model/layers";
 import type { Progress } from "../../reporter";
 import type { CommandContext } from "../context";
+import type { Stacks } from "../workdir/folder";
 import type { Journal } from "../workdir/journal";
 import type { Outcome, StepDetails, StepReport, Unfinished } from "./report";
 
@@ -35,6 +36,8 @@ export class Deployment {
   readonly unfinished: Unfinished = {};
   readonly arm: ArmClient;
   readonly progress: Progress;
+  /** Set by `open`, with which every run starts. */
+  stacks!: Stacks;
   /** Only `up` and `down` keep one. */
   journal?: Journal;
   /** Azure's error code, if the cluster exists without a control plane. */

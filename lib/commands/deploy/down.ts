@@ -2,7 +2,6 @@ import { DrydockError } from "../../errors";
 import type { Existing } from "../../inventory/existing/existing";
 import { refuseLostState } from "../../inventory/existing/owner";
 import { skipsLastBackup } from "../../runtime/base-backup";
-import type { Stacks } from "../workdir/folder";
 import { accessRemains, downAccess } from "./access/layer";
 import { beforeDeletingDisks } from "./data/before-down";
 import { noteBackups } from "./data/catalogue";
@@ -14,17 +13,17 @@ import { look, lookAgain } from "./look";
 import { adminsHaveAccess, stillAbove } from "./order";
 import { clusterInAzure } from "./recovery/orphaned";
 
-export async function down(deployment: Deployment, stacks: Stacks): Promise<void> {
+export async function down(deployment: Deployment): Promise<void> {
   const { environment, options, layers } = deployment;
   const { layer: only, deleteData: names = [] } = options;
-  let existing = await look(deployment, stacks, [...layers, "software"]);
+  let existing = await look(deployment, [...layers, "software"]);
   const deployed = (existing.states.software?.resources.length ?? 0) > 0;
-  await refuseOutOfOrder(deployment, stacks, existing, deployed);
+  await refuseOutOfOrder(deployment, existing, deployed);
   const inAzure = clusterInAzure(deployment, existing);
   const reachable = !inAzure.lostScope && !inAzure.unreachable;
 
   let warning = warnOfDisks(deployment, existing, deployed);
-  const deleteData = await prepareDeletion(deployment, stacks.software, existing, {
+  const deleteData = await prepareDeletion(deployment, existing, {
     databases: names.map((name) => ({ name })),
     known: [...Object.keys(environment.databases), ...existing.remembered.map(({ metadata }) => metadata.name)],
     inCluster:
@@ -33,37 +32,32 @@ export async function down(deployment: Deployment, stacks: Stacks): Promise<void
   const deleteNamed = async (): Promise<void> => {
     if (names.length === 0) return;
     await deleteData();
-    existing = await lookAgain(deployment, stacks.software, existing);
+    existing = await lookAgain(deployment, existing);
   };
 
   await noteBackups(deployment, existing);
-  if (layers.includes("software")) await destroyLayer(deployment, "software", stacks.software, inAzure);
+  if (layers.includes("software")) await destroyLayer(deployment, deployment.stacks.software, inAzure);
   if (deployed) {
-    existing = await lookAgain(deployment, stacks.software, existing);
+    existing = await lookAgain(deployment, existing);
     await noteBackups(deployment, existing);
     warning = warnOfDisks(deployment, existing, false, warning);
   }
   // While the caller may still reach the cluster.
   if (only !== "infra") await deleteNamed();
-  if (layers.includes("infra-access")) await downAccess(deployment, stacks["infra-access"], inAzure);
-  if (layers.includes("infra")) await destroyLayer(deployment, "infra", stacks.infra, {}, warning);
+  if (layers.includes("infra-access")) await downAccess(deployment, inAzure);
+  if (layers.includes("infra")) await destroyLayer(deployment, deployment.stacks.infra, {}, warning);
   if (only === "infra") await deleteNamed();
-  await reportLeftBehind(deployment, stacks.software, existing);
+  await reportLeftBehind(deployment, existing);
 }
 
 /** @param deployed Whether the software layer's state holds anything. */
-async function refuseOutOfOrder(
-  deployment: Deployment,
-  stacks: Stacks,
-  existing: Existing,
-  deployed: boolean,
-): Promise<void> {
+async function refuseOutOfOrder(deployment: Deployment, existing: Existing, deployed: boolean): Promise<void> {
   const { environment, options, layers, noControlPlane } = deployment;
   const { layer: only } = options;
   const lost = refuseLostState(environment, existing, layers);
   if (lost) throw lost;
   if (only && only !== "software" && deployed) throw stillAbove(deployment, only, "software");
-  if (only === "infra" && (await accessRemains(deployment, stacks["infra-access"]))) {
+  if (only === "infra" && (await accessRemains(deployment))) {
     throw stillAbove(deployment, only, "infra-access");
   }
   if (only !== "software" || !noControlPlane || !deployed) return;

@@ -1,4 +1,3 @@
-import type { Stack } from "../../clients/terraform/stack";
 import { DrydockError } from "../../errors";
 import { readBackups, readSource, withObserved } from "../../inventory/data/catalogue";
 import { findSpareDisks } from "../../inventory/data/spare-disks";
@@ -10,7 +9,6 @@ import type { Layer } from "../../model/layers";
 import { type Database, isDatabase, keyOf, type ObjectStore } from "../../runtime/cnpg";
 import { collection, listIfServed } from "../../runtime/collections";
 import { DATABASE_LABEL } from "../../runtime/contract";
-import type { Stacks } from "../workdir/folder";
 import { withCluster } from "./cluster";
 import type { Deployment } from "./deployment";
 import { readStates } from "./states";
@@ -25,14 +23,14 @@ type Inside = Pick<Existing, "databases" | "spareDisks" | "installed" | "unseen"
 const NOTHING: Inside = { databases: [], stores: [], spareDisks: [], installed: false };
 
 /** Not being able to look stops nothing by itself: each decision knows what it may do unseen. */
-async function lookInside(deployment: Deployment, software: Stack, presumed: readonly Database[]): Promise<Inside> {
+async function lookInside(deployment: Deployment, presumed: readonly Database[]): Promise<Inside> {
   const unseen = (why: string): Inside => ({ ...NOTHING, unseen: why, databases: presumed });
   if (deployment.noControlPlane) return unseen("it has no control plane");
   // Those who deploy only a lower layer need not be able to sign in to it.
   if (!deployment.layers.includes("software")) return unseen("this run leaves the software layer out");
   try {
     const ours = { labelSelector: DATABASE_LABEL };
-    const [databases, stores, spareDisks, records] = await withCluster(deployment, software, (kube) =>
+    const [databases, stores, spareDisks, records] = await withCluster(deployment, (kube) =>
       Promise.all([
         listIfServed<Database>(kube, collection("Cluster", undefined, ours)),
         listIfServed<ObjectStore>(kube, collection("ObjectStore", undefined, ours)),
@@ -50,13 +48,12 @@ async function lookInside(deployment: Deployment, software: Stack, presumed: rea
 
 async function withContents(
   deployment: Deployment,
-  software: Stack,
   claims: Pick<Existing, "states" | "group" | "cluster">,
 ): Promise<Existing> {
   const { arm, environment } = deployment;
   const remembered = objectsIn(claims.states.software?.resources ?? []).filter(isDatabase);
   const [{ stores, ...inside }, noted] = await Promise.all([
-    claims.cluster ? lookInside(deployment, software, presumedDatabases({ ...claims, remembered })) : NOTHING,
+    claims.cluster ? lookInside(deployment, presumedDatabases({ ...claims, remembered })) : NOTHING,
     readBackups(arm, environment),
   ]);
   const backups = noted && withObserved(noted, inside.databases, stores, issuerOf(claims));
@@ -73,19 +70,19 @@ async function withContents(
  * Settles what is deployed and whose it is, before a command changes anything. It throws if it is not the file's.
  * @param layers Those whose state the command needs.
  */
-export function look(deployment: Deployment, stacks: Stacks, layers: readonly Layer[]): Promise<Existing> {
+export function look(deployment: Deployment, layers: readonly Layer[]): Promise<Existing> {
   return deployment.step(undefined, "look at what exists", async () => {
     const { arm, environment } = deployment;
-    const [states, azure] = await Promise.all([readStates(deployment, stacks, layers), findInAzure(arm, environment)]);
+    const [states, azure] = await Promise.all([readStates(deployment, layers), findInAzure(arm, environment)]);
     const refusal = refuseOtherOwner(environment, { states, ...azure });
     if (refusal) throw refusal;
-    return withContents(deployment, stacks.software, { states, ...azure });
+    return withContents(deployment, { states, ...azure });
   });
 }
 
 /** The same answer brought up to date, once the software layer has been changed. */
-export function lookAgain(deployment: Deployment, software: Stack, { states }: Existing): Promise<Existing> {
+export function lookAgain(deployment: Deployment, { states }: Existing): Promise<Existing> {
   return deployment.step(undefined, "look at what exists", async () =>
-    withContents(deployment, software, { states, ...(await findInAzure(deployment.arm, deployment.environment)) }),
+    withContents(deployment, { states, ...(await findInAzure(deployment.arm, deployment.environment)) }),
   );
 }

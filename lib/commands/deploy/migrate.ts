@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from "node:util";
 import type { Stack } from "../../clients/terraform/stack";
 import { readState, type State } from "../../clients/terraform/state";
 import { DrydockError } from "../../errors";
-import type { Layer } from "../../model/layers";
 import { localStateFile } from "../../workspace";
 import type { Deployment } from "./deployment";
 import { Recovery } from "./recovery/retry";
@@ -21,18 +20,18 @@ export async function withCurrentState(projectDirectory: string, stack: Stack): 
 }
 
 /** A layer's state as it is today, wherever that is. */
-export function currentState(deployment: Deployment, layer: Layer, stack: Stack): Promise<State> {
+export function currentState(deployment: Deployment, stack: Stack): Promise<State> {
   const read = async (): Promise<State> => {
     const state = await stack.state();
     const file = state.resources.length === 0 && leftoverFile(deployment.context.projectDirectory, stack);
     return file ? readState(file) : state;
   };
   if (stack.stateFile) return read();
-  return new Recovery(deployment, layer, stack).attempt(() => deployment.step(layer, "read state", read));
+  return new Recovery(deployment, stack).attempt(() => deployment.step(stack.layer, "read state", read));
 }
 
 /** Moves local state to an empty remote backend, and keeps the file as a backup. */
-export async function migrateState(deployment: Deployment, layer: Layer, stack: Stack): Promise<void> {
+export async function migrateState(deployment: Deployment, stack: Stack): Promise<void> {
   const file = leftoverFile(deployment.context.projectDirectory, stack);
   if (!file) return;
   const backup = `${file}.moved-${new Date().toISOString().replaceAll(":", "-")}`;
@@ -48,6 +47,6 @@ export async function migrateState(deployment: Deployment, layer: Layer, stack: 
     }
     renameSync(file, backup);
   };
-  await new Recovery(deployment, layer, stack).attempt(() => deployment.step(layer, "move state", move));
-  deployment.say(layer, `✓ moved the state to Azure Storage; the local file is kept as ${backup}`);
+  await new Recovery(deployment, stack).attempt(() => deployment.step(stack.layer, "move state", move));
+  deployment.say(stack.layer, `✓ moved the state to Azure Storage; the local file is kept as ${backup}`);
 }

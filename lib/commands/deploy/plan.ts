@@ -1,10 +1,8 @@
 import type { Change } from "../../clients/terraform/events";
 import { TerraformError } from "../../clients/terraform/failure";
-import type { Stack } from "../../clients/terraform/stack";
 import type { Existing } from "../../inventory/existing/existing";
 import { wantedDatabases } from "../../inventory/stack-json";
 import type { Layer } from "../../model/layers";
-import type { Stacks } from "../workdir/folder";
 import { compareGrants, lackingRights } from "./access/hand-over";
 import { revocationOf } from "./access/revoke";
 import { listChanges, showPlan } from "./changes";
@@ -27,26 +25,22 @@ export interface PlanRow {
 type Planned = Pick<PlanRow, "changes" | "waitsFor"> & { readonly text: string };
 
 /** Plans each layer without changing anything, and hands over its row, and the same as text, as soon as it has them. */
-export async function plan(
-  deployment: Deployment,
-  stacks: Stacks,
-  onRow: (row: PlanRow, text: string) => void,
-): Promise<void> {
-  const existing = await look(deployment, stacks, deployment.layers);
-  if (deployment.layers.includes("software")) warnOfData(deployment, stacks.software, existing);
+export async function plan(deployment: Deployment, onRow: (row: PlanRow, text: string) => void): Promise<void> {
+  const existing = await look(deployment, deployment.layers);
+  if (deployment.layers.includes("software")) warnOfData(deployment, existing);
   for (const layer of deployment.layers) {
-    const { text, ...result } = await planLayer(deployment, existing, layer, stacks[layer]).catch((error: unknown) => {
+    const { text, ...result } = await planLayer(deployment, existing, layer).catch((error: unknown) => {
       const early = error instanceof TerraformError && error.problems.every(({ awaitsInfra }) => awaitsInfra);
       if (!early || deployment.options.layer) throw error;
       return notYet(deployment, layer, "infra");
     });
-    onRow({ environment: deployment.environment.name, layer, stack: stacks[layer].name, ...result }, text);
+    onRow({ environment: deployment.environment.name, layer, stack: deployment.label(layer), ...result }, text);
   }
 }
 
-function warnOfData(deployment: Deployment, software: Stack, existing: Existing): void {
+function warnOfData(deployment: Deployment, existing: Existing): void {
   const { environment, layers } = deployment;
-  const wanted = wantedDatabases(software);
+  const wanted = wantedDatabases(deployment.stacks.software);
   const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: [], layers });
   if (refusal) deployment.progress.say(`! \`up\` would refuse: ${refusal.message}`);
   for (const warning of warnings) deployment.say(undefined, `! ${warning}`);
@@ -57,8 +51,9 @@ function notYet(deployment: Deployment, layer: Layer, waitsFor: Layer): Planned 
   return { changes: [], waitsFor, text };
 }
 
-async function planLayer(deployment: Deployment, existing: Existing, layer: Layer, declared: Stack): Promise<Planned> {
+async function planLayer(deployment: Deployment, existing: Existing, layer: Layer): Promise<Planned> {
   const { options } = deployment;
+  const declared = deployment.stacks[layer];
   const waitsFor = await missingBelow(deployment, existing, layer);
   if (waitsFor && options.layer) throw tooEarly(deployment, layer, waitsFor);
   if (waitsFor) return notYet(deployment, layer, waitsFor);
@@ -69,7 +64,7 @@ async function planLayer(deployment: Deployment, existing: Existing, layer: Laye
   }
 
   const stack = await withCurrentState(deployment.context.projectDirectory, declared);
-  const { changes, worthApplying } = await propose(deployment, layer, stack, {});
+  const { changes, worthApplying } = await propose(deployment, stack, {});
   const detail = worthApplying && !options.json ? `${await showPlan(stack)}\n\n` : "";
   return { changes, text: detail + listChanges(stack.name, changes) };
 }

@@ -16,8 +16,6 @@ export async function checkNewCluster(deployment: Deployment): Promise<void> {
   }
   const failed = checks.filter(({ status }) => status === "fail");
   if (failed.length === 0) return;
-  throw new DrydockError(
-    `${deployment.label()}: ${environment.location} cannot hold this environment, so nothing was changed`,
-    failed.map(explanationOf),
-  );
+  const summary = `${deployment.label()}: ${environment.location} cannot hold this environment, so nothing was changed`;
+  throw new DrydockError(summary, failed.map(explanationOf));
 }

@@ -4,7 +4,6 @@ import type { StateResource } from "../../clients/terraform/state";
 import { type Drift, findDrift } from "../../inventory/drift/drift";
 import type { LiveGrant } from "../../inventory/grants/left-over";
 import { Inventory } from "../../inventory/inventory";
-import type { Layer } from "../../model/layers";
 import { outsidePlan, rememberIdentities, revocationOf, unrecordedGrants } from "./access/revoke";
 import type { Deployment } from "./deployment";
 import { checkOwner } from "./recovery/adopt";
@@ -29,10 +28,10 @@ export function driftOf({ arm }: Deployment, stack: Stack, resources: readonly S
 }
 
 /** Plans a layer, together with the drift that Terraform cannot see. */
-export function propose(deployment: Deployment, layer: Layer, stack: Stack, request: PlanRequest): Promise<Proposal> {
-  return deployment.step(layer, "plan", async (details) => {
+export function propose(deployment: Deployment, stack: Stack, request: PlanRequest): Promise<Proposal> {
+  return deployment.step(stack.layer, "plan", async (details) => {
     const resources = await stack.resources();
-    if (layer === "infra") rememberIdentities(deployment, resources);
+    if (stack.layer === "infra") rememberIdentities(deployment, resources);
     const plan = (replace?: readonly string[]): Promise<PlanSummary> =>
       deployment.journal ? stack.plan({ ...request, replace }) : stack.preview({ ...request, replace });
 
@@ -41,22 +40,19 @@ export function propose(deployment: Deployment, layer: Layer, stack: Stack, requ
     const [drift, withoutDrift, unrecorded] = await Promise.all([
       request.destroy ? undefined : driftOf(deployment, stack, resources),
       first.catch(() => undefined),
-      layer === "infra-access" && !request.destroy ? unrecordedGrants(deployment, resources) : [],
+      stack.layer === "infra-access" && !request.destroy ? unrecordedGrants(deployment, resources) : [],
       // Terraform holds the state's lock, so it is waited for even if ARM fails first.
     ]).finally(() => first.catch(() => undefined));
     const { drifted = [], replace = [], unchecked = [] } = drift ?? {};
     // One cause, such as a refusal, is usually behind them all.
     const others = unchecked.length > 1 ? ` (and ${unchecked.length - 1} more, which \`drydock status\` lists)` : "";
-    if (unchecked[0]) deployment.say(layer, `! not checked for drift: ${unchecked[0].message}${others}`);
+    if (unchecked[0]) deployment.say(stack.layer, `! not checked for drift: ${unchecked[0].message}${others}`);
     const remade = (address: string): boolean | undefined =>
       withoutDrift?.changes.some((change) => change.address === address && /^(create|replace)$/.test(change.action));
     const { changes, vanished } = await (replace.every(remade) ? first : plan(replace));
 
-    await confirmVanished(
-      deployment,
-      stack,
-      resources.filter(({ address }) => vanished.includes(address)),
-    );
+    const gone = resources.filter(({ address }) => vanished.includes(address));
+    await confirmVanished(deployment, gone);
     if (request.imports?.size) checkOwner(stack.name, request.imports, await stack.plannedResources());
 
     const leftOver = await outsidePlan(stack, unrecorded);

@@ -2,7 +2,6 @@ import type { Cloud } from "../../clients/azure/cloud";
 import { UserError } from "../../errors";
 import type { Environment } from "../../model/environment";
 import { refusePlaceholders } from "../placeholders";
-import type { Stacks } from "../workdir/folder";
 import type { Deployment, RunOptions } from "./deployment";
 
 export type Verb = "plan" | "up" | "down";
@@ -14,10 +13,8 @@ export function refuseRun(verb: Verb, environments: readonly Environment[], opti
   const { deleteData = [], yes, layer } = options;
   const guarded = environments.find(({ protect }) => protect);
   if (guarded && (verb === "down" || deleteData.length > 0)) {
-    throw new UserError(
-      `${guarded.name} has \`protect: true\`, so ${verb === "down" ? "down" : "--delete-data"} is refused`,
-      { next: "if you mean it, set `protect: false` in its file first" },
-    );
+    const summary = `${guarded.name} has \`protect: true\`, so ${verb === "down" ? "down" : "--delete-data"} is refused`;
+    throw new UserError(summary, { next: "if you mean it, set `protect: false` in its file first" });
   }
   if (deleteData.length > 0 && environments.length > 1) {
     throw new UserError("--delete-data takes one environment at a time", {
@@ -38,7 +35,7 @@ export function refuseRun(verb: Verb, environments: readonly Environment[], opti
 }
 
 /** Judged by the stacks, not the file, since the project's own app may choose another backend. */
-export function refuseLocalStateInCi({ environment: { name }, layers, context }: Deployment, stacks: Stacks): void {
+export function refuseLocalStateInCi({ environment: { name }, layers, context, stacks }: Deployment): void {
   const inCi = CI_VARIABLES.some((variable) => !/^(|0|false)$/i.test(process.env[variable] ?? ""));
   if (!inCi || !context.cloud.lasting || !layers.some((layer) => stacks[layer].stateFile)) return;
   throw new UserError(`${name} keeps its state in local files, which would be lost when this CI job ends`, {

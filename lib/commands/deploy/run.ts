@@ -36,7 +36,8 @@ export async function run(
   const plans = new Map(environments.map(({ name }) => [name, [] as { row: PlanRow; text: string }[]]));
   const work = async (deployment: Deployment): Promise<void> => {
     if (verb !== "plan") return change(deployment, { up, down }[verb]);
-    await plan(deployment, await open(deployment), (row, text) => plans.get(row.environment)?.push({ row, text }));
+    await open(deployment);
+    await plan(deployment, (row, text) => plans.get(row.environment)?.push({ row, text }));
   };
   const limit = pLimit(options.parallel);
   const results = await interruptibly(reporter, (signal) =>
@@ -67,9 +68,9 @@ async function change(deployment: Deployment, work: typeof up): Promise<void> {
   try {
     const onWait = (): void => deployment.say(undefined, "waiting for the Terraform of a killed run to save its state");
     await journal.claim(environment.name, onWait, signal);
-    const stacks = await open(deployment);
-    refuseLocalStateInCi(deployment, stacks);
-    await work(deployment, stacks);
+    await open(deployment);
+    refuseLocalStateInCi(deployment);
+    await work(deployment);
   } finally {
     journal.close();
   }

@@ -1,13 +1,12 @@
 import { execaSync } from "execa";
 import { promptsAPerson } from "../../clients/kube/kubelogin";
-import type { Stack } from "../../clients/terraform/stack";
 import { DrydockError } from "../../errors";
 import { execOf } from "./cluster";
 import type { Deployment } from "./deployment";
 
 /** Terraform hides kubelogin's prompt. So a person signs in first, and every later call finds that in kubelogin's cache. */
-export function signInInteractively({ progress }: Deployment, software: Stack): void {
-  const exec = execOf(software);
+export function signInInteractively({ progress, stacks }: Deployment): void {
+  const exec = execOf(stacks.software);
   if (!exec?.args.some(promptsAPerson)) return;
   const options = { env: exec.env, stdio: ["ignore", "ignore", "inherit"], reject: false } as const;
   const { failed, code } = progress.aside(() => execaSync(exec.command, [...exec.args, "--timeout", "5m"], options));

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { NO_CONTROL_PLANE } from "../../model/marks";
 import type { Progress } from "../../reporter";
 import { ALLOW_DROP_VARIABLE, SKIP_LAST_BACKUP_VARIABLE } from "../../runtime/contract";
-import { openStacks, type Stacks } from "../workdir/folder";
+import { openStacks } from "../workdir/folder";
 import { missingControlPlane } from "./cluster";
 import type { Deployment, RunOptions } from "./deployment";
 import { signInInteractively } from "./sign-in";
@@ -39,17 +39,17 @@ export async function interruptibly<Result>(
   }
 }
 
-export async function open(deployment: Deployment): Promise<Stacks> {
+export async function open(deployment: Deployment): Promise<void> {
   const { environment, context, signal, journal } = deployment;
   const supervision = { signal, watch: journal?.watch.bind(journal) };
   const [stacks, code] = await Promise.all([
     deployment.step(undefined, "synth", () => openStacks(context, environment, supervision)),
     missingControlPlane(deployment),
   ]);
+  deployment.stacks = stacks;
   if (code) {
     deployment.noControlPlane = code;
     deployment.say(undefined, `! Azure has the cluster, but no control plane for it (${code})`);
     stacks.infra.variables.set(NO_CONTROL_PLANE, "true");
-  } else if (deployment.layers.includes("software")) signInInteractively(deployment, stacks.software);
-  return stacks;
+  } else if (deployment.layers.includes("software")) signInInteractively(deployment);
 }

@@ -1,8 +1,6 @@
-import type { Stack } from "../../clients/terraform/stack";
 import { UserError } from "../../errors";
 import type { Existing } from "../../inventory/existing/existing";
 import { wantedDatabases } from "../../inventory/stack-json";
-import type { Stacks } from "../workdir/folder";
 import { upAccess } from "./access/layer";
 import { backUpSources } from "./backup";
 import { converge } from "./converge";
@@ -15,44 +13,40 @@ import { migrateState } from "./migrate";
 import { missingBelow, tooEarly } from "./order";
 import { checkNewCluster } from "./preflight";
 
-export async function up(deployment: Deployment, stacks: Stacks): Promise<void> {
-  const { layers, options } = deployment;
+export async function up(deployment: Deployment): Promise<void> {
+  const { layers, options, stacks } = deployment;
   const { layer: only } = options;
   // infra deletes the identity of a database that is dropped, so it too must know of them.
-  const existing = await look(deployment, stacks, only === "infra" ? ["infra", "software"] : layers);
+  const existing = await look(deployment, only === "infra" ? ["infra", "software"] : layers);
   const below = only && (await deployment.step(only, "check order", () => missingBelow(deployment, existing, only)));
   if (only && below) throw tooEarly(deployment, only, below);
-  const deleteData = only === "infra-access" ? undefined : await guardData(deployment, stacks.software, existing);
+  const deleteData = only === "infra-access" ? undefined : await guardData(deployment, existing);
   if (layers.includes("infra")) await deployment.step("infra", "check region", () => checkNewCluster(deployment));
 
   await noteBackups(deployment, existing);
   const sources = deleteData ? droppedSources(existing, deployment.environment, wantedDatabases(stacks.software)) : [];
-  await backUpSources(deployment, stacks.software, sources);
+  await backUpSources(deployment, sources);
   if (layers.includes("infra")) {
-    await migrateState(deployment, "infra", stacks.infra);
-    await converge(deployment, "infra", stacks.infra);
+    await migrateState(deployment, stacks.infra);
+    await converge(deployment, stacks.infra);
   }
-  if (layers.includes("infra-access")) await upAccess(deployment, stacks["infra-access"]);
+  if (layers.includes("infra-access")) await upAccess(deployment);
   if (!layers.includes("software")) return;
   try {
-    await migrateState(deployment, "software", stacks.software);
-    await converge(deployment, "software", stacks.software);
+    await migrateState(deployment, stacks.software);
+    await converge(deployment, stacks.software);
     await deleteData?.();
   } finally {
     // A database may have been backed up before an app failed.
-    await noteData(deployment, stacks.software, existing);
+    await noteData(deployment, existing);
   }
 }
 
 /** Refuses what would lose or spoil data, before any layer is changed. What it returns deletes what was named. */
-async function guardData(
-  deployment: Deployment,
-  software: Stack,
-  existing: Existing,
-): Promise<(() => Promise<void>) | undefined> {
+async function guardData(deployment: Deployment, existing: Existing): Promise<(() => Promise<void>) | undefined> {
   const { environment, layers, options } = deployment;
   const { layer, deleteData: names = [] } = options;
-  const wanted = wantedDatabases(software);
+  const wanted = wantedDatabases(deployment.stacks.software);
   // One that went with its cluster may be named too, for its backups.
   const databases = [...existing.databases, ...existing.remembered];
   const known = droppedDatabases({ databases }, wanted).map(({ metadata }) => metadata.name);
@@ -69,7 +63,7 @@ async function guardData(
   if (!deletes) return undefined;
   const spareOf = (name: string): string | undefined =>
     wanted.find(({ metadata }) => metadata.name === name)?.metadata.namespace;
-  return prepareDeletion(deployment, software, existing, {
+  return prepareDeletion(deployment, existing, {
     databases: names.map((name) => ({ name, spare: spareOf(name) })),
     known,
     inCluster: existing.cluster !== undefined,
@@ -77,11 +71,11 @@ async function guardData(
 }
 
 /** After an apply: puts new backups on record, and tells of the disks that it left. It never fails the run. */
-async function noteData(deployment: Deployment, software: Stack, before: Existing): Promise<void> {
+async function noteData(deployment: Deployment, before: Existing): Promise<void> {
   const applied = deployment.steps.some(({ layer, step }) => layer === "software" && step === "apply");
-  if (!applied || deployment.signal.aborted || wantedDatabases(software).length === 0) return;
+  if (!applied || deployment.signal.aborted || wantedDatabases(deployment.stacks.software).length === 0) return;
   try {
-    const existing = await lookAgain(deployment, software, before);
+    const existing = await lookAgain(deployment, before);
     await noteBackups(deployment, existing);
     for (const { claim, detail, next } of existing.spareDisks) {
       deployment.say("software", `! ${claim}: ${detail}; ${next}`);

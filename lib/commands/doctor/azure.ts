@@ -57,12 +57,9 @@ async function subscriptionOf({ subscriptionId, tenantId }: Environment, arm: Ar
     return (found.state === "PastDue" ? warn : fail)(`${label} is ${found.state}`, "ask its owner to enable it");
   }
   const ambient = process.env.ARM_SUBSCRIPTION_ID?.toLowerCase();
-  return ambient && ambient !== subscriptionId
-    ? warn(
-        `${label} will be used, not the ${ambient} in ARM_SUBSCRIPTION_ID`,
-        "unset the variable, or correct the file",
-      )
-    : ok(label);
+  if (!ambient || ambient === subscriptionId) return ok(label);
+  const ignored = `${label} will be used, not the ${ambient} in ARM_SUBSCRIPTION_ID`;
+  return warn(ignored, "unset the variable, or correct the file");
 }
 
 async function providers({ subscriptionId }: Environment, arm: ArmClient): Promise<Result> {
@@ -102,10 +99,8 @@ async function storage(environment: Environment, state: RemoteState, layer: Laye
     (await arm.can(right.scope, "Microsoft.Storage/storageAccounts/blobServices/containers/read")) &&
     !(await arm.get(right.scope, STORAGE_API))
   ) {
-    return fail(
-      `${state.storageAccount} or its container does not exist`,
-      `run \`drydock state create ${environment.name}\``,
-    );
+    const found = `${state.storageAccount} or its container does not exist`;
+    return fail(found, `run \`drydock state create ${environment.name}\``);
   }
   const missing = await arm.missing([right]);
   return missing.length === 0 ? ok(`in ${state.storageAccount}`) : lacking(missing, (await arm.caller()).objectId);

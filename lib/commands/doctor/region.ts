@@ -30,10 +30,8 @@ const inOrder = (versions: Iterable<string>): string[] =>
 function unanswered(error: unknown): Result {
   if (!(error instanceof DrydockError)) throw error;
   const denied = error instanceof ArmError && error.status === 403;
-  const { found, fix } = failureOf(
-    error,
-    denied ? "ask for Reader on the subscription, to have this checked" : ASK_AGAIN,
-  );
+  const otherwise = denied ? "ask for Reader on the subscription, to have this checked" : ASK_AGAIN;
+  const { found, fix } = failureOf(error, otherwise);
   return { status: "warn", found: `not checked: ${found}`, fix };
 }
 

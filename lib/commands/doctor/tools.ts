@@ -30,11 +30,9 @@ async function terraform(): Promise<Result> {
   const install = `install Terraform ${OLDEST_TERRAFORM} or later, or name it or OpenTofu in TERRAFORM_BINARY_NAME`;
   if (!command) {
     const installer = findInstaller();
-    return installer
-      ? ok(
-          `not on PATH, so drydock uses ${PINS.terraform.terraform}, which ${parse(installer).name} installs on first use`,
-        )
-      : fail("not on PATH", install);
+    if (!installer) return fail("not on PATH", install);
+    const { name } = parse(installer);
+    return ok(`not on PATH, so drydock uses ${PINS.terraform.terraform}, which ${name} installs on first use`);
   }
   const version = versionIn(await outputOf(command, "version"));
   if (!version) return fail(`${command} does not run, or does not tell its version`, install);
@@ -50,12 +48,8 @@ async function kubelogin(): Promise<Result> {
 
 async function signInTool(command: string, product: string): Promise<Result> {
   const version = versionIn(await outputOf(command, "version"));
-  return version
-    ? ok(version)
-    : fail(
-        "does not run, and kubelogin signs in through it",
-        `install ${product}, or set \`login\` or AAD_LOGIN_METHOD`,
-      );
+  const fix = `install ${product}, or set \`login\` or AAD_LOGIN_METHOD`;
+  return version ? ok(version) : fail("does not run, and kubelogin signs in through it", fix);
 }
 
 async function outputOf(command: string, argument: string): Promise<string> {

@@ -1,7 +1,8 @@
 import { loadEnvironments } from "../../config/load";
 import type { Entry } from "../../inventory/entry";
 import { Inventory } from "../../inventory/inventory";
-import { essentialEdges, upstreamOf } from "../../model/graph";
+import type { Environment } from "../../model/environment";
+import { essentialEdges, type Graph, upstreamOf } from "../../model/graph";
 import { type Layer, LAYERS, stackName } from "../../model/layers";
 import { type Model, modelOf } from "../../model/model";
 import type { Workload } from "../../model/workloads";
@@ -28,69 +29,58 @@ function workloadNode(workload: Workload): string {
   return workload.route ? `${id(name)}([${label(name, workload.route.host)}])` : `${id(name)}[${label(name)}]`;
 }
 
-/** The node that stands for an address. The lower layers are each one node, and so is what lies between gate and workloads. */
-function nodeOf(layer: Layer, { kind, name, role }: Entry, gated: boolean): string | undefined {
-  if (kind === "own")
-    return `own_${LAYERS.indexOf(layer)}_${name.replace(/[^a-z\d]/gi, (sign) => `_${sign.codePointAt(0)}_`)}`;
-  if (layer !== "software") return layer === "infra" ? "infra" : "access";
+/** The node that stands for an address of the software layer. What comes before the gate has none. */
+function softwareNode({ kind, name, role }: Entry, isBeforeGate: boolean): string | undefined {
   if (kind === "app" || kind === "database") return id(name);
-  return role === "gate" ? "gate" : gated ? "ground" : undefined;
+  return role === "gate" ? "gate" : isBeforeGate ? undefined : "ground";
 }
 
-/** The constructs that the project's own app adds to a layer, and the edges that lead to or from them. */
-function ownConstructs(
-  layer: Layer,
-  { blocks }: Inventory,
-): { nodes: string[]; edges: [node: string, after: string][] } {
-  const graph = new Map(blocks.map(({ address, after }) => [address, after]));
+/** Draws what the project's own app adds to a layer: it puts their edges in the graph, and returns their nodes. */
+function addOwn(graph: Map<string, string[]>, layer: Layer, { blocks }: Inventory): string[] {
   const gates = blocks.filter(({ role }) => role === "gate").map(({ address }) => address);
-  const ungated = upstreamOf(graph, gates);
-  const nodes = new Map(blocks.map((block) => [block.address, nodeOf(layer, block, !ungated.has(block.address))]));
-  const own = new Map(
-    blocks.filter(({ kind }) => kind === "own").map(({ address, name }) => [nodes.get(address), name]),
-  );
-  const edges = blocks.flatMap(({ address, after }) =>
-    after.flatMap((earlier): [string, string][] => {
-      const [to, from] = [nodes.get(address), nodes.get(earlier)];
-      return to && from && to !== from && (own.has(to) || own.has(from)) ? [[to, from]] : [];
-    }),
-  );
-  return {
-    nodes: [...own].map(([node, name]) => `${node}[[${label(name, layer !== "software" && `in ${layer}`)}]]`),
-    edges,
-  };
+  const beforeGate = upstreamOf(new Map(blocks.map(({ address, after }) => [address, after])), gates);
+  const own = new Map<string, string>();
+  const nodes = new Map<string, string | undefined>();
+  for (const { address, ...entry } of blocks) {
+    const node = `own_${LAYERS.indexOf(layer)}_${entry.name.replace(/[-_]/g, (sign) => (sign === "-" ? "_d" : "_u"))}`;
+    const platform = layer === "software" ? softwareNode(entry, beforeGate.has(address)) : layer.replace("infra-", "");
+    nodes.set(address, entry.kind === "own" ? node : platform);
+    if (entry.kind === "own") own.set(node, `${node}[[${label(entry.name, layer !== "software" && `in ${layer}`)}]]`);
+  }
+  for (const { address, after } of blocks) {
+    const to = nodes.get(address) ?? "";
+    const from = after
+      .flatMap((earlier) => nodes.get(earlier) ?? [])
+      .filter((node) => node !== to && (own.has(to) || own.has(node)));
+    if (to && from.length > 0) graph.set(to, unique([...(graph.get(to) ?? []), ...from]));
+  }
+  return [...own.values()];
 }
 
-/**
- * The order in which an environment comes up, as a Mermaid flowchart. An arrow means "is healthy before".
- * @param inventories Of its stacks, where the project's own app may have added to them.
- */
-export function mermaidGraph(model: Model, inventories: readonly Inventory[] = []): string {
+function arrowsOf(graph: Graph): string[] {
+  return [...graph.keys()].flatMap((node) => essentialEdges(graph, node).map((from) => `${from} --> ${node}`));
+}
+
+/** The order in which an environment comes up, as a Mermaid flowchart. An arrow means "is healthy before". */
+export function mermaidGraph(model: Model, inventoryOf?: (layer: Layer) => Inventory): string {
   const { name, pools, safeguards } = model.environment;
   const workloads = model.workloads.toSorted(byName);
-  const [infra, access, own] = inventories.map((inventory, index) =>
-    ownConstructs(LAYERS[index] ?? "software", inventory),
-  );
-  const graph = new Map([
-    ["ground", ["gate"]],
-    ...workloads.map((each): [string, string[]] => [id(each.name), [...each.after.toSorted().map(id), "ground"]]),
-  ]);
-  for (const [node, earlier] of own?.edges ?? []) graph.set(node, unique([...(graph.get(node) ?? []), earlier]));
+  const [below, inCluster] = [new Map<string, string[]>(), new Map([["ground", ["gate"]]])];
+  for (const each of workloads) inCluster.set(id(each.name), [...each.after.toSorted().map(id), "ground"]);
+  const own = (graph: typeof below, layer: Layer): string[] =>
+    inventoryOf ? addOwn(graph, layer, inventoryOf(layer)) : [];
   const software = [
     `gate{{${label("PolicyGate")}}}`,
     `ground[${label(`pools ${Object.keys(pools).sort().join(", ")}`, model.databases.length > 0 ? "mTLS, operators" : "mTLS")}]`,
     ...workloads.map(workloadNode),
-    ...(own?.nodes ?? []),
-    ...[...graph.keys()].flatMap((node) => essentialEdges(graph, node).map((from) => `${from} --> ${node}`)),
+    ...own(inCluster, "software"),
+    ...arrowsOf(inCluster),
   ];
-  const below = [infra, access].flatMap((each) =>
-    each ? [...each.nodes, ...unique(each.edges.map(([to, from]) => `${from} --> ${to}`))] : [],
-  );
   return [
     "flowchart TB",
     `  infra[${label(`${name}-infra`, "AKS Automatic, monitoring")}]`,
     `  access[${label(`${name}-infra-access`, safeguards.probeExemption ? "roles, probe exemption" : "roles")}]`,
-    ...below.map((line) => `  ${line}`),
+    ...[...own(below, "infra"), ...own(below, "infra-access"), ...arrowsOf(below)].map((line) => `  ${line}`),
     `  subgraph software[${label(`${name}-software`)}]`,
     ...software.map((line) => `    ${line}`),
     "  end",
@@ -98,23 +88,19 @@ export function mermaidGraph(model: Model, inventories: readonly Inventory[] = [
   ].join("\n");
 }
 
-/** Only a project's own app can add to the stacks, so only such a project is synthesized. */
-export function drawGraphs(
-  names: readonly string[],
-  context: CommandContext,
-): Promise<{ environment: string; mermaid: string }[]> {
+/** By environment. Only a project's own app can add to the stacks, so only such a project is synthesized. */
+export function drawGraphs(names: readonly string[], context: CommandContext): Promise<Map<string, string>> {
   const { projectDirectory, reporter } = context;
   const environments = loadEnvironments(names, projectDirectory);
   return inScratchFolder(async (outDirectory) => {
     const run = async (): Promise<unknown> =>
       readCdktfConfig(projectDirectory) && synthesize({ ...context, environments: names, outDirectory });
     const written = await run().catch((error: Error) => reporter.say(`! only the file is drawn: ${error.message}`));
-    return environments.map((environment) => {
-      const folders = written
-        ? LAYERS.map((layer) => stackFolder(outDirectory, stackName(environment.name, layer)))
-        : [];
-      const inventories = folders.map((folder) => Inventory.read(folder));
-      return { environment: environment.name, mermaid: mermaidGraph(modelOf(environment), inventories) };
-    });
+    const draw = (environment: Environment): string => {
+      const read = (layer: Layer): Inventory =>
+        Inventory.read(stackFolder(outDirectory, stackName(environment.name, layer)));
+      return mermaidGraph(modelOf(environment), written ? read : undefined);
+    };
+    return new Map(environments.map((environment) => [environment.name, draw(environment)]));
   });
 }

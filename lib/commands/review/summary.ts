@@ -2,6 +2,7 @@ import { structuredPatch } from "diff";
 import { stringify } from "yaml";
 import type { Entry } from "../../inventory/entry";
 import type { Block } from "../../inventory/stack-json";
+import { parseJson } from "../../records";
 import { plural } from "../../text";
 import { callOuts, type ResourceChange, resourceChanges } from "./call-outs";
 import type { StackChange } from "./changes";
@@ -14,12 +15,8 @@ const MOST_CHARACTERS = 800_000;
 /** Opens the JSON that templates and Helm values are packed in, and undoes Terraform's escapes. */
 function unpack(_key: unknown, value: unknown): unknown {
   if (typeof value !== "string") return value;
-  try {
-    if (value.startsWith('{"')) return JSON.parse(value);
-  } catch {
-    // Text that only looks like JSON is shown as it is.
-  }
-  return value.replace(/([$%])\1\{/g, "$1{");
+  // Text that only looks like JSON is shown as it is.
+  return (value.startsWith('{"') && parseJson(value)) || value.replace(/([$%])\1\{/g, "$1{");
 }
 
 function readable(value: unknown): string {

@@ -17,13 +17,9 @@ function databasesOf(stack?: Inventory): Map<string, Watched[]> {
       const retention = (store?.spec as { retentionPolicy?: string } | undefined)?.retentionPolicy;
       const archive = archiveOf(database)?.serverName;
       const upgrade = `It stops to upgrade, and cannot go back${archive ? ". It needs a new backup archive in the same change" : ""}`;
+      const newArchive = "A live database changes it only with its major version";
       const watched: Watched[] = [
-        [
-          "Data",
-          `the backup archive ${of}`,
-          archive ?? "none",
-          "A live database changes it only with its major version",
-        ],
+        ["Data", `the backup archive ${of}`, archive ?? "none", newArchive],
         ["Data", `the backup retention ${of}`, retention, "A shorter one deletes backups"],
         ["Data", `the volume size ${of}`, spec?.storage?.size, "It can only grow"],
         ["Data", `the major version ${of}`, majorOf(spec?.imageName), upgrade],
@@ -38,17 +34,11 @@ function platformOf({ stack, blocks }: Inventory): Watched[] {
   const state = remote ? `${remote.storage_account_name}/${remote.container_name}/${remote.key}` : "local files";
   const cluster = blocks.find(({ role, kind }) => role === "cluster" && kind === "platform");
   const [{ properties } = {}] = templateResources(cluster?.body ?? {});
-  const ranges = JSON.stringify(
-    (properties?.apiServerAccessProfile as { authorizedIPRanges?: string[] } | undefined)?.authorizedIPRanges,
-  );
+  const profile = properties?.apiServerAccessProfile as { authorizedIPRanges?: string[] } | undefined;
+  const ranges = profile?.authorizedIPRanges?.length === 0 ? "any" : JSON.stringify(profile?.authorizedIPRanges);
   return [
     ["State", "the place of this stack's state", state, "drydock moves only local state to remote"],
-    [
-      "Privilege",
-      "the list of addresses that may reach the API server",
-      ranges === "[]" ? "any" : ranges,
-      "Deployers must be on it",
-    ],
+    ["Privilege", "the list of addresses that may reach the API server", ranges, "Deployers must be on it"],
     ["Upgrade", "Kubernetes", cluster?.kubernetesVersion, "AKS takes one minor version at a time, and none back"],
   ];
 }

@@ -24,11 +24,8 @@ export function judgeBackups(
 
   const { name, namespace } = database.metadata;
   const look = `kubectl get backups.postgresql.cnpg.io -n ${namespace}`;
-  const {
-    lastSuccessfulBackupTime: good = "",
-    lastFailedBackupTime: bad = "",
-    firstRecoverabilityPoint: first,
-  } = windowOf(database, [store]);
+  const { firstRecoverabilityPoint: first, ...times } = windowOf(database, [store]);
+  const { lastSuccessfulBackupTime: good = "", lastFailedBackupTime: bad = "" } = times;
   const last = `last backup ${good}`;
   const due = schedule.status?.lastScheduleTime ?? schedule.metadata.creationTimestamp ?? "";
   if (schedule.spec?.suspend)

@@ -63,11 +63,8 @@ function healthItems(environment: Environment, { releases }: Deployed, { health 
 
 /** Backups of the file's databases, and a note on each database that has left the file but not the cluster. */
 async function dataItems(client: KubeClient, { databases }: Environment): Promise<Item[]> {
-  const databasesSeen = await listIfServed<Database>(
-    client,
-    collection("Cluster", undefined, { labelSelector: POOL_LABEL }),
-  );
-  const items = databasesSeen.map(async (database): Promise<Item> => {
+  const ours = collection("Cluster", undefined, { labelSelector: POOL_LABEL });
+  const items = (await listIfServed<Database>(client, ours)).map(async (database): Promise<Item> => {
     const { name, namespace } = database.metadata;
     const entry = databases[name];
     if (!entry || entry.namespace !== namespace) {

@@ -37,7 +37,8 @@ export async function openStacks(
   const terraform = new Terraform(join(homeDirectory(projectDirectory), "providers"), { ...supervision, reporter });
   const open = (layer: Layer): Stack => {
     const path = join("stacks", stackName(name, layer));
-    const stack = new Stack(terraform, join(outDirectory, path), join(cdktfOutput(projectDirectory), path, LOCK_FILE));
+    const lockFile = join(cdktfOutput(projectDirectory), path, LOCK_FILE);
+    const stack = new Stack(terraform, layer, join(outDirectory, path), lockFile);
     // The project's own app may have put the state elsewhere.
     if (stack.stateFile) [stack.stateFile, `${stack.stateFile}.backup`].forEach((file) => makePrivate(file, reporter));
     return stack;

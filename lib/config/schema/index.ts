@@ -1,13 +1,12 @@
 import * as z from "zod";
 import * as platform from "./platform";
 import * as is from "./values";
+import { optional } from "./values";
 import * as workloads from "./workloads";
 
 const waiver = z.strictObject({
   rule: is.reference.describe("The rule's id, as `drydock check` prints it."),
-  target: is.reference
-    .optional()
-    .describe("The entry or field that it covers, such as `apps.api`. Default: the whole file."),
+  target: optional(is.reference, "The entry or field that it covers, such as `apps.api`. Default: the whole file."),
   reason: is.filledText.describe("Why the finding is acceptable."),
 });
 
@@ -26,7 +25,7 @@ export const fileSchema = z.strictObject({
     .default({})
     .describe("Tags for every Azure resource, beside project, environment, owner and layer."),
   protect: is.flag.default(false).describe("Makes Terraform refuse to destroy the cluster or the data."),
-  state: platform.state.optional().describe("Shared, locked state in Azure Storage. Default: local files."),
+  state: optional(platform.state, "Shared, locked state in Azure Storage. Default: local files."),
   login: z
     .enum(["azurecli", "azd", "workloadidentity", "spn", "msi", "devicecode", "interactive"])
     .default("azurecli")
@@ -34,9 +33,7 @@ export const fileSchema = z.strictObject({
   grafana: is.flag.default(false).describe("Adds Azure Managed Grafana."),
   cluster: platform.cluster.prefault({}).describe("The AKS Automatic cluster."),
   network: platform.network.prefault({}).describe("Address ranges, and your own virtual network."),
-  dns: platform.dns
-    .optional()
-    .describe("An existing Azure DNS zone, in which ExternalDNS keeps a record for each host."),
+  dns: optional(platform.dns, "An existing Azure DNS zone, in which ExternalDNS keeps a record for each host."),
   safeguards: platform.safeguards.prefault({}).describe("Exceptions to Deployment Safeguards."),
   gate: platform.gate.prefault({}).describe("The PolicyGate's deadlines, written like `90s`, `20m` or `1h30m`."),
   ingress: workloads.ingress.default({}).describe("Certificates for the apps that have a host."),

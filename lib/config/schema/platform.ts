@@ -2,6 +2,7 @@ import * as z from "zod";
 import { DEFAULTS } from "../../model/defaults";
 import { VERSIONS } from "../../model/versions";
 import * as is from "./values";
+import { optional } from "./values";
 
 const principals = z.array(
   z.strictObject({
@@ -35,7 +36,7 @@ export const state = z.strictObject({
   storageAccount: is
     .formatted(/^[a-z0-9]{3,24}$/, "a storage account's name", "use 3 to 24 lower-case letters and digits")
     .describe("The storage account, which `drydock state create` makes."),
-  subscriptionId: is.guid.optional().describe("Its subscription. Default: the environment's."),
+  subscriptionId: optional(is.guid, "Its subscription. Default: the environment's."),
 });
 
 const systemPool = z.strictObject({
@@ -46,7 +47,7 @@ const systemPool = z.strictObject({
       is.problem("cannot be a system pool's size", "use a size with 4 vCPUs or more, and not of the B series"),
     )
     .optional()
-    .describe("The size of its nodes, which must have a local disk. Default: `Standard_D4lds_v5`."),
+    .describe(`The size of its nodes, which must have a local disk. Default: \`${DEFAULTS.systemPool.vmSize}\`.`),
   zones: is
     .filledList(is.wholeNumber(1, 3))
     .optional()
@@ -86,16 +87,14 @@ export const cluster = z.strictObject({
     .describe(
       "`hosted` leaves the system nodes wholly to AKS. Default: a pool of your own beside them. Cannot be changed later.",
     ),
-  maintenance: maintenance.optional().describe("A weekly window for upgrades. Default: any time."),
+  maintenance: optional(maintenance, "A weekly window for upgrades. Default: any time."),
   private: is.flag
     .default(false)
     .describe("Gives the API server no public address. Needs `network.vnet`. Cannot be changed later."),
-  privateDnsZoneId: is
-    .idOfType("Microsoft.Network/privateDnsZones/NAME")
-    .optional()
-    .describe(
-      "Your own zone for a private API server, called `[SUBZONE.]private[link].LOCATION.azmk8s.io`. Cannot be changed later.",
-    ),
+  privateDnsZoneId: optional(
+    is.idOfType("Microsoft.Network/privateDnsZones/NAME"),
+    "Your own zone for a private API server, called `[SUBZONE.]private[link].LOCATION.azmk8s.io`. Cannot be changed later.",
+  ),
   authorizedIpRanges: z
     .array(is.addressOrRange)
     .max(200, is.problem("has more than the 200 ranges that AKS takes", "join some of them"))
@@ -124,17 +123,18 @@ export const network = z.strictObject({
   serviceCidr: is.addressRange
     .default(DEFAULTS.serviceCidr)
     .describe("The range for Services. Cannot be changed later."),
-  dnsServiceIp: is.address
-    .optional()
-    .describe("The cluster's DNS address. Default: the tenth of `serviceCidr`. Cannot be changed later."),
-  podCidr: is.addressRange.optional().describe("The range for pods. Default: AKS's own, `10.244.0.0/16`."),
-  vnet: vnet.optional().describe("Your own virtual network. Default: one that AKS manages. Cannot be changed later."),
+  dnsServiceIp: optional(
+    is.address,
+    "The cluster's DNS address. Default: the tenth of `serviceCidr`. Cannot be changed later.",
+  ),
+  podCidr: optional(is.addressRange, "The range for pods. Default: AKS's own, `10.244.0.0/16`."),
+  vnet: optional(vnet, "Your own virtual network. Default: one that AKS manages. Cannot be changed later."),
 });
 
 export const dns = z.strictObject({
   zone: is.hostName.describe("The zone's name, such as `example.com`."),
   resourceGroup: is.resourceGroup.describe("The zone's resource group."),
-  subscriptionId: is.guid.optional().describe("The zone's subscription. Default: the environment's."),
+  subscriptionId: optional(is.guid, "The zone's subscription. Default: the environment's."),
 });
 
 export const safeguards = z.strictObject({
@@ -155,14 +155,12 @@ export const safeguards = z.strictObject({
     .describe("Namespaces where neither Safeguards nor Pod Security applies."),
 });
 
+const { timeoutSeconds, accessTimeoutSeconds, settleSeconds } = DEFAULTS.gate;
+
 export const gate = z.strictObject({
-  timeout: is.timeout
-    .prefault(`${DEFAULTS.gate.timeoutSeconds / 60}m`)
-    .describe("How long to wait for Azure Policy to converge."),
+  timeout: is.timeout.prefault(`${timeoutSeconds / 60}m`).describe("How long to wait for Azure Policy to converge."),
   accessTimeout: is.timeout
-    .prefault(`${DEFAULTS.gate.accessTimeoutSeconds / 60}m`)
+    .prefault(`${accessTimeoutSeconds / 60}m`)
     .describe("How long to wait for a new role assignment to take effect."),
-  settle: is.pause
-    .prefault(`${DEFAULTS.gate.settleSeconds}s`)
-    .describe("How long a cluster that was seen converging must keep passing."),
+  settle: is.pause.prefault(`${settleSeconds}s`).describe("How long a cluster seen converging must keep passing."),
 });

@@ -33,6 +33,11 @@ function converted<Value>(
   });
 }
 
+/** A key that may be left out. @param usual Its entry in `DEFAULTS`, for the manual. */
+export function optional<Type extends z.ZodType>(type: Type, about: string, usual?: unknown): z.ZodOptional<Type> {
+  return type.optional().describe(usual === undefined ? about : `${about} Default: \`${usual}\`.`);
+}
+
 export function wholeNumber(least: number, most: number): z.ZodInt {
   const error = problem(
     `is not a whole number from ${least} to ${most}`,

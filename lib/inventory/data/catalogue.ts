@@ -2,7 +2,8 @@ import { type ArmClient, STORAGE_API, unlessRefused } from "../../clients/azure/
 import { DrydockError } from "../../errors";
 import { readsHere, type Restore, sourceOf } from "../../model/backups";
 import type { Environment } from "../../model/environment";
-import { databaseOfContainer, inBackupAccount, type EnvironmentKey } from "../../model/names";
+import { databaseOfContainer, type EnvironmentKey, inBackupAccount } from "../../model/names";
+import { parseJson } from "../../records";
 import { archiveOf, type Database, imageOnDisk, type ObjectStore } from "../../runtime/cnpg";
 import { archivedUntil, gapsOf, judgeArchiving, lastBaseBackup, windowOf } from "../../runtime/health/backup";
 import type { Archive, Backups } from "../existing/existing";
@@ -23,13 +24,11 @@ export function catalogueId(owner: EnvironmentKey, database: string): string {
 async function readArchives(arm: ArmClient, owner: EnvironmentKey, database: string): Promise<Archive[]> {
   const id = catalogueId(owner, database);
   const { archives = "[]" } = (await arm.get<Container>(id, STORAGE_API))?.properties?.metadata ?? {};
-  try {
-    return [...(JSON.parse(archives) as Archive[])];
-  } catch {
-    throw new DrydockError(`drydock's list of the archives of ${database} is damaged`, {
-      next: `delete the empty container ${id}. It holds no backups, and the next \`up\` writes it anew`,
-    });
-  }
+  const read = parseJson<Archive[]>(archives);
+  if (Array.isArray(read)) return read;
+  throw new DrydockError(`drydock's list of the archives of ${database} is damaged`, {
+    next: `delete the empty container ${id}. It holds no backups, and the next \`up\` writes it anew`,
+  });
 }
 
 /** The databases that have a backup container, in the file or not. Undefined when the caller may not look. */

@@ -46,13 +46,8 @@ export function nextStep(last: Step, round: Round, state: GateState, limits: Gat
   const control = questions.find(provesPolicy);
   const awaited = state.delay?.observation.question ?? control;
   const poll = (...asked: (Question | undefined)[]): Step => {
-    return {
-      kind: "poll",
-      questions: asked.filter((question) => question !== undefined),
-      at,
-      polls: last.polls + 1,
-      paidAt,
-    };
+    const questions = asked.filter((question) => question !== undefined);
+    return { kind: "poll", questions, at, polls: last.polls + 1, paidAt };
   };
   // The other questions take turns, since any of them may meet a refusal that no wait will lift.
   const rest = questions.filter((question) => question !== awaited);

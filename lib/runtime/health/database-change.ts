@@ -29,10 +29,8 @@ function refuseRestore(live: Database, desired: Database): Verdict | undefined {
   const otherwise = read
     ? `If only its source's entry has changed, give it what it took from there: ${taken}`
     : `If it has been restored already, take \`restore\` out. Only if it holds nothing that you need, ${startAfresh(live)}`;
-  return failed(
-    `it already exists, so it would not be restored from ${source}: CloudNativePG restores only into a new database`,
-    `put \`restore\` on an entry with a new name, and point the apps at that. ${otherwise}`,
-  );
+  const reason = `it already exists, so it would not be restored from ${source}: CloudNativePG restores only into a new database`;
+  return failed(reason, `put \`restore\` on an entry with a new name, and point the apps at that. ${otherwise}`);
 }
 
 function systemOf(image = ""): string | undefined {
@@ -44,24 +42,18 @@ function refuseVersion(live: Database, desired: Database): Verdict | undefined {
   const [from = 0, to = from] = [majorOf(had), majorOf(asked)];
   const stay = `set \`image: ${had}\``;
   if (to < from) {
-    return failed(
-      `it runs PostgreSQL ${from}, and cannot go back to ${to}`,
-      `${stay}. To have ${to} again, \`restore\` an archive of that version into a new entry`,
-    );
+    const reason = `it runs PostgreSQL ${from}, and cannot go back to ${to}`;
+    return failed(reason, `${stay}. To have ${to} again, \`restore\` an archive of that version into a new entry`);
   }
   if (!isMajorUpgrade(live, desired)) return undefined;
   if (desired.metadata.annotations?.[DEFAULT_IMAGE_ANNOTATION]) {
-    return failed(
-      `it runs PostgreSQL ${from} and names no image, and the default would upgrade it to ${to}, for good`,
-      `${stay}; or, to upgrade, \`image: ${asked}\``,
-    );
+    const reason = `it runs PostgreSQL ${from} and names no image, and the default would upgrade it to ${to}, for good`;
+    return failed(reason, `${stay}; or, to upgrade, \`image: ${asked}\``);
   }
   const [before, after] = [systemOf(had), systemOf(asked)];
   if (!before || !after || before === after) return undefined;
-  return failed(
-    `its image is built on ${before} and the new one on ${after}, and a major upgrade needs the same system in both`,
-    `choose an image of PostgreSQL ${to} whose tag ends in ${before}`,
-  );
+  const reason = `its image is built on ${before} and the new one on ${after}, and a major upgrade needs the same system in both`;
+  return failed(reason, `choose an image of PostgreSQL ${to} whose tag ends in ${before}`);
 }
 
 /** A name for the archive of another major version. */
@@ -74,17 +66,14 @@ function refuseArchive(live: Database, desired: Database): Verdict | undefined {
   if (!before || !after) return undefined;
   const [from, to] = [majorOf(live.spec?.imageName), majorOf(desired.spec?.imageName)];
   if (before === after && from !== to) {
-    return failed(
-      `the archive "${before}" is of PostgreSQL ${from}, and the WAL of ${to} could overwrite it`,
-      `set \`backup.archive: ${archiveFor(before, to)}\` in the same change. "${before}" stays, and restores what was there before`,
-    );
+    const reason = `the archive "${before}" is of PostgreSQL ${from}, and the WAL of ${to} could overwrite it`;
+    const next = `set \`backup.archive: ${archiveFor(before, to)}\` in the same change. "${before}" stays, and restores what was there before`;
+    return failed(reason, next);
   }
   // For a database that cannot archive, another name may be the cure.
   if (before === after || from !== to || conditionOf(live, "ContinuousArchiving")?.status !== "True") return undefined;
-  return failed(
-    `it archives under "${before}", and moving to "${after}" would part its WAL from its base backups`,
-    `set \`backup.archive: ${before}\` on this database`,
-  );
+  const reason = `it archives under "${before}", and moving to "${after}" would part its WAL from its base backups`;
+  return failed(reason, `set \`backup.archive: ${before}\` on this database`);
 }
 
 function refuseShrinking(live: Database, desired: Database): Verdict | undefined {

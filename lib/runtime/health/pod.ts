@@ -81,10 +81,9 @@ export function podTrouble(pod: Pod, objects: readonly Live[], crashesAllowed = 
   const scheduled = conditionOf(pod, "PodScheduled");
   if (scheduled?.status === "False") {
     // Never final: a node for it may be minutes away.
-    return waiting(
-      `pod ${name} is Pending: ${scheduled.message?.replace(/ (no new claims|preemption:).*/s, "") ?? scheduled.reason}`,
-      "compare the pod's selector, tolerations and requests with its pool's labels, taint, sizes and limits",
-    );
+    const reason = `pod ${name} is Pending: ${scheduled.message?.replace(/ (no new claims|preemption:).*/s, "") ?? scheduled.reason}`;
+    const next = "compare the pod's selector, tolerations and requests with its pool's labels, taint, sizes and limits";
+    return waiting(reason, next);
   }
 
   const trouble = worst(containersOf(pod).map((container) => containerTrouble(pod, container, crashesAllowed)));
@@ -97,10 +96,8 @@ export function podTrouble(pod: Pod, objects: readonly Live[], crashesAllowed = 
     return failed(`pod ${name} cannot start: ${mount}`, `create it in namespace ${namespace}`, GRACE.mount);
   }
   const warning = running ? lastWarning(objects, pod, "Unhealthy")?.message : mount;
-  return waiting(
-    `pod ${name} is ${running ? "running but not ready" : "starting"}${warning ? `: ${warning}` : ""}`,
-    describe,
-  );
+  const reason = `pod ${name} is ${running ? "running but not ready" : "starting"}${warning ? `: ${warning}` : ""}`;
+  return waiting(reason, describe);
 }
 
 /** A pod from before the latest change cannot fail that change, but its controller may wait on it for ever. */

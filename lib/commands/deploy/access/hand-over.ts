@@ -37,7 +37,7 @@ export async function compareGrants(deployment: Deployment, stack: Stack): Promi
     const missing = grants.filter((_, index) => inPlace[index] === false);
     return { missing, leftOver: undeclared(live, declaredInPlan(planned, "after")) };
   };
-  return new Recovery(deployment, LAYER, scratch).attempt(() => deployment.step(LAYER, "compare", compare));
+  return new Recovery(deployment, scratch).attempt(() => deployment.step(LAYER, "compare", compare));
 }
 
 /** Tells a caller who may not delete them of grants that should be gone. */

@@ -1,4 +1,3 @@
-import type { Stack } from "../../../clients/terraform/stack";
 import { listChanges } from "../changes";
 import { converge } from "../converge";
 import type { Deployment } from "../deployment";
@@ -12,39 +11,41 @@ import { revocationOf, revoke, unrecordedGrants } from "./revoke";
 const LAYER = "infra-access";
 
 /** Deploys the layer; or, for a caller who may not, sees that someone else has. */
-export async function upAccess(deployment: Deployment, stack: Stack): Promise<void> {
+export async function upAccess(deployment: Deployment): Promise<void> {
+  const stack = deployment.stacks[LAYER];
   const lacking = await deployment.step(LAYER, "check rights", () => lackingRights(deployment));
   if (lacking.length > 0) return requireGrants(deployment, stack, lacking);
-  await migrateState(deployment, LAYER, stack);
-  await converge(deployment, LAYER, stack);
+  await migrateState(deployment, stack);
+  await converge(deployment, stack);
 }
 
-export async function accessRemains(deployment: Deployment, stack: Stack): Promise<boolean> {
+export async function accessRemains(deployment: Deployment): Promise<boolean> {
   if ((await lackingRights(deployment)).length > 0) return (await adminsHaveAccess(deployment)) === true;
-  if ((await currentState(deployment, LAYER, stack)).resources.length > 0) return true;
+  if ((await currentState(deployment, deployment.stacks[LAYER])).resources.length > 0) return true;
   return (await unrecordedGrants(deployment)).length > 0;
 }
 
 /** Removes the layer; or, for a caller who may not, sees that someone else has. */
-export async function downAccess(deployment: Deployment, stack: Stack, inAzure: ClusterInAzure): Promise<void> {
+export async function downAccess(deployment: Deployment, inAzure: ClusterInAzure): Promise<void> {
   const lacking = await lackingRights(deployment);
   if (lacking.length === 0) {
-    await destroyLayer(deployment, LAYER, stack, inAzure);
-    return revokeTheRest(deployment, stack);
+    await destroyLayer(deployment, deployment.stacks[LAYER], inAzure);
+    return revokeTheRest(deployment);
   }
-  if (await accessRemains(deployment, stack)) throw removalHandOver(deployment, lacking);
+  if (await accessRemains(deployment)) throw removalHandOver(deployment, lacking);
   deployment.say(LAYER, "✓ its roles on the cluster are gone");
   reportLeftOver(deployment, await unrecordedGrants(deployment), "down");
 }
 
 /** Deletes the grants that the state did not know of, or has forgotten. */
-async function revokeTheRest(deployment: Deployment, stack: Stack): Promise<void> {
+async function revokeTheRest(deployment: Deployment): Promise<void> {
   const grants = await deployment.step(LAYER, "find grants", async (details) => {
     const found = await unrecordedGrants(deployment);
     details.changes = found.map(revocationOf);
     return found;
   });
   if (grants.length === 0) return;
-  await deployment.approve(listChanges(stack.name, grants.map(revocationOf)), "Delete these left-over grants?");
+  const text = listChanges(deployment.label(LAYER), grants.map(revocationOf));
+  await deployment.approve(text, "Delete these left-over grants?");
   await revoke(deployment, grants);
 }

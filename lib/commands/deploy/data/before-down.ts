@@ -90,12 +90,10 @@ export function beforeDeletingDisks(existing: Existing, request: DownRequest): D
   const heading = `taking down ${environment.name}-infra deletes the cluster, and every disk in it with it`;
   const warnings = [[heading, ...linesOf(consequences), ...unseen].join("\n  ")];
   if (unproven.length === 0 || skipLastBackup) return { warnings };
-  const refusal = new DrydockError(
-    `${environment.name}: no disk was deleted, as the last WAL is not known to be archived`,
-    {
-      details: [...linesOf(unproven), ...unseen],
-      next: `run \`drydock up ${environment.name}\` until its databases are healthy, then \`drydock down ${environment.name}\`; or give up those writes with --skip-last-backup`,
-    },
-  );
+  const summary = `${environment.name}: no disk was deleted, as the last WAL is not known to be archived`;
+  const refusal = new DrydockError(summary, {
+    details: [...linesOf(unproven), ...unseen],
+    next: `run \`drydock up ${environment.name}\` until its databases are healthy, then \`drydock down ${environment.name}\`; or give up those writes with --skip-last-backup`,
+  });
   return { refusal, warnings };
 }

@@ -35,20 +35,18 @@ export function droppedDatabases({ databases }: Pick<Existing, "databases">, wan
 
 function wouldDrop({ environment: { name, protect }, wanted }: UpRequest, dropped: readonly Database[]): DrydockError {
   const flags = dropped.map(({ metadata }) => `--delete-data ${metadata.name}`).join(" ");
-  return new DrydockError(
-    `${name}: this change would drop ${plural(dropped.length, "a database", "databases")}; nothing was applied`,
-    {
-      details: [
-        ...dropped.map(({ metadata }) => {
-          const moved = wanted.find((each) => each.metadata.name === metadata.name)?.metadata.namespace;
-          const fate = moved ? `would start empty in ${moved}` : "is no longer in the environment file";
-          return `database ${metadata.name}, in namespace ${metadata.namespace}, ${fate}`;
-        }),
-        `to rename or move a database, ${dropped.every(archiveOf) ? "" : "deploy it with `backup` first, then "}add a new entry that restores from it, and keep the old one until then`,
-      ],
-      next: `put it back as it was; or, to delete its data for good, ${protect ? "turn `protect` off and " : ""}add ${flags}`,
-    },
-  );
+  const summary = `${name}: this change would drop ${plural(dropped.length, "a database", "databases")}; nothing was applied`;
+  return new DrydockError(summary, {
+    details: [
+      ...dropped.map(({ metadata }) => {
+        const moved = wanted.find((each) => each.metadata.name === metadata.name)?.metadata.namespace;
+        const fate = moved ? `would start empty in ${moved}` : "is no longer in the environment file";
+        return `database ${metadata.name}, in namespace ${metadata.namespace}, ${fate}`;
+      }),
+      `to rename or move a database, ${dropped.every(archiveOf) ? "" : "deploy it with `backup` first, then "}add a new entry that restores from it, and keep the old one until then`,
+    ],
+    next: `put it back as it was; or, to delete its data for good, ${protect ? "turn `protect` off and " : ""}add ${flags}`,
+  });
 }
 
 /** The databases that this run drops, and also restores from. Their identities go first, and with them their archiving. */
@@ -88,10 +86,8 @@ function refuseUsedArchive(existing: Existing, desired: Database, live?: Databas
   if (live || desired.spec?.bootstrap?.recovery)
     return failed(reason, `${afresh}; those backups then stay as they are`);
   const newest = archives.at(-1) ?? used;
-  return failed(
-    reason,
-    `to restore the newest backups of ${name}, of ${newest.until} or later, set \`restore: { archive: ${newest.name} }\` and leave \`backup.archive\` out; or, to start empty, ${afresh}`,
-  );
+  const next = `to restore the newest backups of ${name}, of ${newest.until} or later, set \`restore: { archive: ${newest.name} }\` and leave \`backup.archive\` out; or, to start empty, ${afresh}`;
+  return failed(reason, next);
 }
 
 /** A source that another run may yet deploy, or this one, gets only a warning. */
@@ -106,10 +102,8 @@ function refuseNoSource(
   // infra alone makes the container, into which backups may then be copied.
   if (isComing || !layers.includes("software")) return undefined;
   const kept = [...(backups?.keys() ?? [])].join(", ") || "no database";
-  return failed(
-    `there is nothing to restore: ${environment.name} has no backups of ${restore.database}. It keeps those of ${kept}`,
-    "correct `restore.database` or `restore.environment`; or, to start empty, take `restore` out",
-  );
+  const reason = `there is nothing to restore: ${environment.name} has no backups of ${restore.database}. It keeps those of ${kept}`;
+  return failed(reason, "correct `restore.database` or `restore.environment`; or, to start empty, take `restore` out");
 }
 
 function wasDeployed({ remembered }: Existing, desired: Database): boolean {

@@ -1,5 +1,4 @@
 import { type KubeClient, unlessMissing } from "../../../clients/kube/client";
-import type { Stack } from "../../../clients/terraform/stack";
 import { loadEnvironments } from "../../../config/load";
 import { UserError } from "../../../errors";
 import { type DeletionTarget, describeRemain, findRemains } from "../../../inventory/data/remains";
@@ -37,7 +36,6 @@ export function restoresFrom(projectDirectory: string, source: Environment, data
 /** Finds what `--delete-data` means, says exactly that, and asks. What it returns does the deleting. */
 export async function prepareDeletion(
   deployment: Deployment,
-  software: Stack,
   { backups }: Existing,
   { databases, known, inCluster }: DeletionRequest,
 ): Promise<() => Promise<void>> {
@@ -50,7 +48,7 @@ export async function prepareDeletion(
 
   for (const target of databases) {
     const { name, spare } = target;
-    const remains = inCluster ? await withCluster(deployment, software, (kube) => findRemains(kube, target)) : [];
+    const remains = inCluster ? await withCluster(deployment, (kube) => findRemains(kube, target)) : [];
     const hasBackups = backedUp?.includes(name) ?? false;
     if (remains.length === 0 && !known.includes(name) && (spare || !hasBackups)) {
       throw noSuchData(environment.name, target, [...known, ...(backedUp ?? [])]);
@@ -76,7 +74,7 @@ export async function prepareDeletion(
   return () =>
     deployment.step(undefined, "delete data", async () => {
       for (const target of databases) {
-        if (inCluster) await withCluster(deployment, software, (kube) => deleteRemains(deployment, kube, target));
+        if (inCluster) await withCluster(deployment, (kube) => deleteRemains(deployment, kube, target));
         // Last, since a running database would go on writing to it.
         if (containers.includes(target.name)) await deleteBackups(deployment, target.name);
         deployment.say(undefined, outcomes.get(target.name) ?? "");

@@ -1,4 +1,3 @@
-import type { Stack } from "../../../clients/terraform/stack";
 import { DrydockError } from "../../../errors";
 import { objectsIn } from "../../../inventory/deployed";
 import type { Existing } from "../../../inventory/existing/existing";
@@ -18,7 +17,7 @@ export function backupsLeft({ environment }: Pick<Deployment, "environment">, { 
   });
 }
 
-async function leftInCluster(deployment: Deployment, software: Stack, existing: Existing): Promise<string[]> {
+async function leftInCluster(deployment: Deployment, existing: Existing): Promise<string[]> {
   const { states, databases, spareDisks, unseen } = existing;
   if (unseen) return [`perhaps more (${unseen})`];
   const destroyed = states.software?.resources ?? [];
@@ -30,16 +29,16 @@ async function leftInCluster(deployment: Deployment, software: Stack, existing: 
     }),
     ...spareDisks.map(({ claim, detail }) => `${claim}: ${detail}`),
     ...(namespaces.length > 0 ? [`namespaces: ${namespaces.join(", ")}`] : []),
-    ...(await installedReleases(deployment, software, destroyed)).map(
+    ...(await installedReleases(deployment, destroyed)).map(
       ({ address }) => `${address}, which Helm failed to uninstall (\`up\` and then \`down\` removes it)`,
     ),
   ];
 }
 
 /** Says what `down` has left. Not being able to look is no reason to fail a teardown that is done. */
-export async function reportLeftBehind(deployment: Deployment, software: Stack, existing: Existing): Promise<void> {
+export async function reportLeftBehind(deployment: Deployment, existing: Existing): Promise<void> {
   const stays = deployment.options.layer === "software" && existing.cluster;
-  const inCluster = await (stays ? leftInCluster(deployment, software, existing) : Promise.resolve([])).catch(
+  const inCluster = await (stays ? leftInCluster(deployment, existing) : Promise.resolve([])).catch(
     (error: unknown) => {
       if (error instanceof DrydockError) return [`perhaps more (${error.summary})`];
       throw error;

@@ -11,23 +11,17 @@ function refuseTime(time: string, archive: Archive, archives: readonly Archive[]
   if (isBefore(from)) {
     const older = archives.findLast((each) => !isBefore(each.from) && isBefore(each.until));
     const otherwise = older ? `. The archive "${older.name}" reaches it, if that is the database you mean` : "";
-    return failed(
-      `the archive "${name}" reaches back only to ${from}, not to ${time}`,
-      `give a later \`time\`, or leave it out${otherwise}`,
-    );
+    const reason = `the archive "${name}" reaches back only to ${from}, not to ${time}`;
+    return failed(reason, `give a later \`time\`, or leave it out${otherwise}`);
   }
   const gap = gaps.find((each) => !isBefore(each.from) && (!each.until || isBefore(each.until)));
   if (gap) {
-    return failed(
-      `its source was not backed up ${describeGap(gap)}, so nothing restores ${time}`,
-      "give a `time` outside that, or leave it out",
-    );
+    const reason = `its source was not backed up ${describeGap(gap)}, so nothing restores ${time}`;
+    return failed(reason, "give a `time` outside that, or leave it out");
   }
   if (!stopped || isBefore(until)) return undefined;
-  return failed(
-    `the archive "${name}" ends at ${until}, so a restore would never reach ${time}`,
-    "leave `time` out, to restore all that it holds",
-  );
+  const reason = `the archive "${name}" ends at ${until}, so a restore would never reach ${time}`;
+  return failed(reason, "leave `time` out, to restore all that it holds");
 }
 
 /** Holds a restore that has yet to be made against what is known of its source's archives. */
@@ -39,10 +33,9 @@ export function refuseRestore(
   const { archive: name, time, newest } = entry.restore ?? {};
   const [archive, last] = [archives.find((each) => each.name === name), archives.at(-1)];
   if (newest && last && last !== archive) {
-    return failed(
-      `it would be restored from the archive "${name}", but its source's newest backups are in "${last.name}"`,
-      `set \`restore.archive: ${last.name}\`${archive ? `, or \`${name}\` for the older ones` : ""}`,
-    );
+    const reason = `it would be restored from the archive "${name}", but its source's newest backups are in "${last.name}"`;
+    const next = `set \`restore.archive: ${last.name}\`${archive ? `, or \`${name}\` for the older ones` : ""}`;
+    return failed(reason, next);
   }
   if (!archive) return undefined;
   const { image, storage } = archive;
@@ -51,10 +44,8 @@ export function refuseRestore(
     return failed(reason, `set \`image: ${image}\``);
   }
   if (!entry.storage && quantity(desired.spec?.storage?.size) < quantity(storage)) {
-    return failed(
-      `its source had volumes of ${storage}, and its own would have ${desired.spec?.storage?.size}`,
-      `set \`storage: ${storage}\`, or less if you know that the data fits`,
-    );
+    const reason = `its source had volumes of ${storage}, and its own would have ${desired.spec?.storage?.size}`;
+    return failed(reason, `set \`storage: ${storage}\`, or less if you know that the data fits`);
   }
   return time ? refuseTime(time, archive, archives) : undefined;
 }

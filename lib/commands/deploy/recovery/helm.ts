@@ -23,7 +23,7 @@ async function revisions(
 export async function clearUnfinished(deployment: Deployment, stack: Stack, address: string): Promise<boolean> {
   const release = stack.block(address);
   if (!release) return false;
-  return withCluster(deployment, stack, async (kube) => {
+  return withCluster(deployment, async (kube) => {
     const paths = await revisions(kube, release, UNFINISHED);
     await Promise.all(paths.map((path) => kube.delete(path)));
     return paths.length > 0;
@@ -33,12 +33,11 @@ export async function clearUnfinished(deployment: Deployment, stack: Stack, addr
 /** Those of the resources that are Helm releases and are still in the cluster. */
 export async function installedReleases(
   deployment: Deployment,
-  stack: Stack,
   resources: readonly StateResource[],
 ): Promise<StateResource[]> {
   const releases = resources.filter(({ type }) => type === "helm_release");
   if (releases.length === 0) return [];
-  return withCluster(deployment, stack, async (kube) => {
+  return withCluster(deployment, async (kube) => {
     const found = await Promise.all(releases.map(({ attributes }) => revisions(kube, attributes)));
     return releases.filter((_, index) => found[index]?.length);
   });
@@ -48,15 +47,13 @@ export async function installedReleases(
  * The Helm provider takes any error, even a refusal or a lost connection, for a release that is gone. Applying such a
  * plan would forget releases that are still running, so the cluster is asked too.
  */
-export async function confirmVanished(
-  deployment: Deployment,
-  stack: Stack,
-  vanished: readonly StateResource[],
-): Promise<void> {
-  const doubt = await installedReleases(deployment, stack, vanished).then(
+export async function confirmVanished(deployment: Deployment, vanished: readonly StateResource[]): Promise<void> {
+  const doubt = await installedReleases(deployment, vanished).then(
     (present) => present.length > 0 && "they are in the cluster, but the plan took them for gone",
     (error: Error) => error.message,
   );
   if (doubt)
-    throw new TerraformError(`${stack.name}: plan`, [{ message: `Helm could not read its releases: ${doubt}` }]);
+    throw new TerraformError(`${deployment.label("software")}: plan`, [
+      { message: `Helm could not read its releases: ${doubt}` },
+    ]);
 }

@@ -1,7 +1,6 @@
 import type { Stack } from "../../../clients/terraform/stack";
 import type { StateResource } from "../../../clients/terraform/state";
 import { type Existing, issuerOf } from "../../../inventory/existing/existing";
-import type { Layer } from "../../../model/layers";
 import { clusterId, groupId } from "../../../model/names";
 import type { Deployment } from "../deployment";
 import { Recovery } from "./retry";
@@ -48,19 +47,14 @@ export function orphanedResources(
 }
 
 /** Asks, then takes the resources out of the state. */
-export async function forget(
-  deployment: Deployment,
-  layer: Layer,
-  stack: Stack,
-  orphans: readonly StateResource[],
-): Promise<void> {
+export async function forget(deployment: Deployment, stack: Stack, orphans: readonly StateResource[]): Promise<void> {
   const addresses = orphans.map(({ address }) => address);
   const fate = deployment.noControlPlane
     ? "they go with the cluster"
     : "they went with a cluster that no longer exists";
   const heading = `${stack.name}: ${addresses.length} to forget, as ${fate}`;
   await deployment.approve([heading, ...addresses.map((address) => `  - ${address}`)].join("\n"), "Forget them?");
-  await new Recovery(deployment, layer, stack).attempt(() =>
-    deployment.step(layer, "forget", () => stack.run("state", "rm", ...addresses)),
+  await new Recovery(deployment, stack).attempt(() =>
+    deployment.step(stack.layer, "forget", () => stack.run("state", "rm", ...addresses)),
   );
 }

@@ -5,7 +5,6 @@ import { type Problem, TerraformError } from "../../../clients/terraform/failure
 import type { Stack } from "../../../clients/terraform/stack";
 import { transientCause } from "../../../clients/terraform/transient";
 import { formatDuration } from "../../../duration";
-import type { Layer } from "../../../model/layers";
 import type { Deployment } from "../deployment";
 import { clearUnfinished } from "./helm";
 import { releaseLock } from "./lock";
@@ -21,7 +20,7 @@ export class Recovery {
 
   constructor(
     private readonly deployment: Deployment,
-    private readonly layer: Layer,
+
     private readonly stack: Stack,
   ) {}
 
@@ -50,10 +49,11 @@ export class Recovery {
 
   /** Each remedy works once for each subject, so that the attempts come to an end. */
   private async fix({ address, lock, existingId: id, helmStuck, waitExitCode }: Problem & Diagnosis): Promise<boolean> {
-    const { deployment, layer, stack } = this;
+    const { deployment, stack } = this;
+    const { layer } = stack;
     if (waitExitCode !== undefined) return false;
     if (lock) {
-      await releaseLock(deployment, layer, stack, lock);
+      await releaseLock(deployment, stack, lock);
       return true;
     }
 
@@ -80,7 +80,8 @@ export class Recovery {
   }
 
   private pause(cause: string): Promise<void> {
-    const { deployment, layer } = this;
+    const { deployment } = this;
+    const { layer } = this.stack;
     const seconds = Math.min(2 ** this.pauses++, LONGEST_PAUSE_SECONDS);
     deployment.say(layer, `! ${cause}; trying again in ${formatDuration(seconds)}`);
     return deployment.step(layer, "pause", () => sleep(seconds * 1000, undefined, { signal: deployment.signal }));

@@ -122,12 +122,7 @@ export function checkCombinations(
   // Each replica holds a slot and a sender, and one that is joining takes two of each.
   for (const name of ["max_wal_senders", "max_replication_slots"]) {
     if (instances < 2 || amount(name) >= instances) continue;
-    flag(
-      "postgres-doubt",
-      [name],
-      `this is too few for ${ofInstances}`,
-      `use ${instances} or more`,
-      field("instances"),
-    );
+    const message = `this is too few for ${ofInstances}`;
+    flag("postgres-doubt", [name], message, `use ${instances} or more`, field("instances"));
   }
 }

@@ -30,12 +30,8 @@ export function checkDatabases({ settings, report, has, cite }: Context): void {
     }
     const [, base = ""] = /^(.*)-primary$/.exec(name) ?? [];
     if (Object.hasOwn(settings.databases, base) && settings.databases[base]?.namespace === namespace) {
-      report(
-        "conflict",
-        path,
-        `CNPG gives this name to a disruption budget of ${cite(["databases", base])}`,
-        "rename it",
-      );
+      const message = `CNPG gives this name to a disruption budget of ${cite(["databases", base])}`;
+      report("conflict", path, message, "rename it");
     }
   }
 }
@@ -47,12 +43,8 @@ export function checkRestores({ environment, report, now, cite }: Context): void
     if (!restore) continue;
     const path = ["databases", name, "restore"];
     if (restore.time && new Date(restore.time) > now) {
-      report(
-        "invalid-value",
-        [...path, "time"],
-        `${restore.time} has not come yet`,
-        "give a past time, or none for the latest",
-      );
+      const message = `${restore.time} has not come yet`;
+      report("invalid-value", [...path, "time"], message, "give a past time, or none for the latest");
     }
     // A source that the file no longer declares is fine: its backups outlive its entry.
     const source = readsHere(database, environment) ? databases.get(restore.database) : undefined;
@@ -66,13 +58,8 @@ export function checkRestores({ environment, report, now, cite }: Context): void
     const sourceBackup = ["databases", restore.database, "backup"];
     if (!source.backup) {
       const fix = `name the source with restore.database or restore.environment, or give ${restore.database} a backup`;
-      report(
-        "missing-key",
-        path,
-        `there is nothing to restore: ${restore.database} takes no backups`,
-        fix,
-        sourceBackup,
-      );
+      const message = `there is nothing to restore: ${restore.database} takes no backups`;
+      report("missing-key", path, message, fix, sourceBackup);
     } else if (source === database) {
       if (backup?.archive !== restore.archive) continue;
       const message = `${cite([...path, "archive"])} reads ${restore.archive} too, and new backups would be written over it`;

@@ -23,28 +23,22 @@ export function restoreDoubts(
     if (restore.environment === environment?.name) return [];
     const otherwise = "waive this if its backups are still there";
     if (!known.includes(restore.environment)) {
-      return doubt(
-        `no file here is the environment ${restore.environment}`,
-        suggest(restore.environment, known, otherwise),
-      );
+      const message = `no file here is the environment ${restore.environment}`;
+      return doubt(message, suggest(restore.environment, known, otherwise));
     }
     const { environment: source, file: sourceFile } = read(restore.environment);
     if (!source) return [];
     if (source.project !== environment?.project) {
-      return doubt(
-        `${sourceFile} is of another project, whose backups a restore cannot find`,
-        "restore within one project",
-      );
+      const message = `${sourceFile} is of another project, whose backups a restore cannot find`;
+      return doubt(message, "restore within one project");
     }
     if (source.subscriptionId !== restore.subscriptionId) {
       return doubt(`${sourceFile} is in another subscription`, `set restore.subscriptionId: ${source.subscriptionId}`);
     }
     const backedUp = Object.keys(source.databases).filter((other) => source.databases[other]?.backup);
     if (!backedUp.includes(restore.database)) {
-      return doubt(
-        `${sourceFile} backs up no database called ${restore.database}`,
-        suggest(restore.database, backedUp, otherwise),
-      );
+      const message = `${sourceFile} backs up no database called ${restore.database}`;
+      return doubt(message, suggest(restore.database, backedUp, otherwise));
     }
     const archive = source.databases[restore.database]?.backup?.archive;
     if (!archive || archive === restore.archive) return [];

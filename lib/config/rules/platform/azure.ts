@@ -66,12 +66,8 @@ export function checkSafety({ settings, report }: Context): void {
   const { protect, state } = settings;
   if (protect && !state) {
     const fix = "add state: { resourceGroup, storageAccount }, and run `drydock state create`";
-    report(
-      "local-state",
-      ["protect"],
-      "a protected environment keeps its state in local files, unshared and easily lost",
-      fix,
-    );
+    const message = "a protected environment keeps its state in local files, unshared and easily lost";
+    report("local-state", ["protect"], message, fix);
   }
 }
 

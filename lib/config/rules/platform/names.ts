@@ -22,11 +22,8 @@ export function checkResourceIds({ settings: { cluster, network }, report }: Con
 }
 
 /** Azure refuses its trademarks in the name of anything that has a public address. */
-export function checkReservedWords({
-  settings: { state, grafana },
-  model: { names, backedUp },
-  report,
-}: Context): void {
+export function checkReservedWords({ settings: { state, grafana }, model, report }: Context): void {
+  const { names, backedUp } = model;
   const doubt = (path: Path, fix: string, ...candidates: (string | false | undefined)[]): void => {
     const name = candidates.find((each) => each && /microsoft|windows/.test(each));
     if (name) report("azure-doubt", path, `Azure is likely to refuse the name ${name}, which holds a trademark`, fix);

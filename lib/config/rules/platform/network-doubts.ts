@@ -22,12 +22,8 @@ export function checkRangeKinds({ settings: { network }, report }: Context): voi
       const fix = "use part of 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16 or 100.64.0.0/10";
       report("azure-doubt", ["network", key], message, fix);
     } else if (!network.vnet && overlap(range, AKS_NETWORK)) {
-      report(
-        "azure-doubt",
-        ["network", key],
-        `${range} overlaps ${AKS_NETWORK}, the network that AKS makes`,
-        "move it",
-      );
+      const message = `${range} overlaps ${AKS_NETWORK}, the network that AKS makes`;
+      report("azure-doubt", ["network", key], message, "move it");
     }
   }
 }

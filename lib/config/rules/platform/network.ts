@@ -48,13 +48,8 @@ export function checkRanges(context: Context): void {
     const [path, range, otherPath, other] = podCidr
       ? [PODS, podCidr, SERVICES, serviceCidr]
       : [SERVICES, serviceCidr, PODS, AKS_POD_CIDR];
-    report(
-      "address-range",
-      path,
-      `${range} overlaps ${other}, which is ${cite(otherPath)}`,
-      "move one of them",
-      otherPath,
-    );
+    const message = `${range} overlaps ${other}, which is ${cite(otherPath)}`;
+    report("address-range", path, message, "move one of them", otherPath);
   } else if (!settings.network.vnet) {
     for (const [range, path] of [
       [serviceCidr, SERVICES],

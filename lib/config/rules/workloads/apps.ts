@@ -12,13 +12,8 @@ export function checkKinds({ settings, environment, report }: Context): void {
   for (const [name, app] of Object.entries(settings.apps)) {
     const at = (key: string): string[] => ["apps", name, key];
     if (app.namespace === undefined && app.database === undefined) {
-      report(
-        "missing-key",
-        at("namespace"),
-        "is required",
-        "set it, or set database to share that one's",
-        at("database"),
-      );
+      const fix = "set it, or set database to share that one's";
+      report("missing-key", at("namespace"), "is required", fix, at("database"));
     }
     if (app.image !== undefined && app.chart !== undefined) {
       report("conflict", at("chart"), "an app is an image or a chart, and this one has both", "remove one of the two");
@@ -47,20 +42,12 @@ export function checkPorts({ settings, report, cite }: Context): void {
   for (const [name, app] of Object.entries(settings.apps)) {
     const at = (key: string): string[] => ["apps", name, key];
     for (const key of (["host", "healthPath"] as const).filter((key) => app.port === "none" && app[key])) {
-      report(
-        "conflict",
-        at(key),
-        `this needs a port, and ${cite(at("port"))} is none`,
-        "give the port, or remove this",
-      );
+      const message = `this needs a port, and ${cite(at("port"))} is none`;
+      report("conflict", at(key), message, "give the port, or remove this");
     }
     if (app.healthPath && app.healthCommand) {
-      report(
-        "conflict",
-        at("healthCommand"),
-        `the probes already use ${cite(at("healthPath"))}`,
-        "keep one of the two",
-      );
+      const message = `the probes already use ${cite(at("healthPath"))}`;
+      report("conflict", at("healthCommand"), message, "keep one of the two");
     }
   }
 }
@@ -123,12 +110,8 @@ export function checkHosts({ settings, model, report, cite }: Context): void {
     if (release.length > 53) report("limit", ["apps", name], tooLong, "shorten the name to 47");
   }
   if (owners.size > MOST_HOSTS) {
-    report(
-      "limit",
-      ["apps"],
-      `${owners.size} hosts are more than the gateway's ${MOST_HOSTS}`,
-      "split the environment",
-    );
+    const message = `${owners.size} hosts are more than the gateway's ${MOST_HOSTS}`;
+    report("limit", ["apps"], message, "split the environment");
   }
   if (model.routed.length === 0 && Object.keys(settings.ingress).length > 0) {
     report("no-effect", ["ingress"], "no app has a host, so no certificate is issued", "remove it until one has", [

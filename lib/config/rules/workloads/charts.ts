@@ -30,20 +30,12 @@ export function checkAppCharts({ settings, projectDirectory, report }: Context):
       }
     } else if (chart.startsWith("oci://")) needless("repository", "an oci:// chart already names its registry");
     else if (!app.repository) {
-      report(
-        "missing-key",
-        at("repository"),
-        `is required, to find ${chart}`,
-        "set it; or start chart with ./ if it is a folder",
-      );
+      const message = `is required, to find ${chart}`;
+      report("missing-key", at("repository"), message, "set it; or start chart with ./ if it is a folder");
     }
     if (!app.version) {
-      report(
-        "missing-key",
-        at("version"),
-        "is required, so that every run deploys the same chart",
-        "set it, such as 2.1.0",
-      );
+      const message = "is required, so that every run deploys the same chart";
+      report("missing-key", at("version"), message, "set it, such as 2.1.0");
     }
   }
 }

@@ -32,12 +32,8 @@ export function checkContainers({ environment, model, report }: Context): void {
     // Elsewhere AKS raises it.
     const isExcluded = environment.safeguards.excludedNamespaces.includes(app.namespace);
     if (isExcluded && quantity(app.memory) < quantity(LEAST_MEMORY)) {
-      report(
-        "invalid-value",
-        [...path, "memory"],
-        `no container starts in ${app.memory}`,
-        "give it more, such as 128Mi",
-      );
+      const message = `no container starts in ${app.memory}`;
+      report("invalid-value", [...path, "memory"], message, "give it more, such as 128Mi");
     }
     for (const key of (["command", "healthCommand"] as const).filter((key) => app[key]?.[0] === "")) {
       report("invalid-value", [...path, key, 0], "is empty, and names no program", "start the list with the program");
