@@ -1,7 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeResponse } from "../lib/clients/kube/errors";
@@ -11,9 +10,8 @@ import { Gatekeeper } from "../sandbox/cluster/policy/gatekeeper";
 import { ENFORCED } from "../sandbox/cluster/policy/rules";
 import { CONVERGED, type Question, UNEXEMPTED } from "../test/support/admission";
 import { questionIn, serve, writeKubeconfig } from "../test/support/loopback";
-import { median, type Row } from "./row";
+import { CLI, median, ratio, type Row } from "./row";
 
-const CLI = join(__dirname, "..", "dist", "cli.js");
 const BASELINE_SECONDS = 30;
 /** Set GATE_WAIT_SECONDS=1200 to follow memory through a wait as long as a real one. */
 const WAIT_SECONDS = Math.max(Number(process.env.GATE_WAIT_SECONDS) || 0, 40);
@@ -86,48 +84,20 @@ async function waiting(folder: string): Promise<Row[]> {
   );
   const [steady, split, wide] = await waits;
   const baseline = ARRIVALS.map((arrival) => BASELINE_SECONDS - (arrival % BASELINE_SECONDS));
-  const rate = (measure: string, { requests, exit }: Trial): Row => ({
-    measure,
-    seen: `${requests.length} in ${exit.toFixed(1)} s`,
-    value: requests.length / exit,
-    atMost: 2,
-  });
+  const rate = (measure: string, { requests, exit }: Trial): Row => {
+    return [measure, `${requests.length} in ${exit.toFixed(1)} s`, requests.length / exit, 2];
+  };
   const half = Math.floor(split.memory.length / 2);
   const [early, late] = [Math.max(...split.memory.slice(0, half)), Math.max(...split.memory.slice(half))];
   return [
-    { measure: "Gate: median lag, s (scripted server)", seen: list(lags), value: median(lags), atMost: 1.5 },
-    {
-      measure: "Gate: median lag over that of a 30 s poll, same arrivals",
-      seen: `${list([median(lags)])} s against ${list([median(baseline)])} s`,
-      value: median(lags) / median(baseline),
-      atMost: 0.1,
-    },
-    {
-      measure: "Gate: lag with 40 namespaces, s",
-      seen: `${wide.requests.length} requests`,
-      value: wide.exit - LATE_ARRIVAL,
-      atMost: 3,
-    },
+    ["Gate: median lag, s (scripted server)", list(lags), median(lags), 1.5],
+    ratio("Gate: median lag over that of a 30 s poll, same arrivals", median(lags), median(baseline), 0.1),
+    ["Gate: lag with 40 namespaces, s", `${wide.requests.length} requests`, wide.exit - LATE_ARRIVAL, 3],
     rate("Gate: requests a second while waiting", steady),
     rate("Gate: requests a second while replicas disagree", split),
-    {
-      measure: "Gate: peak memory while waiting, MB",
-      seen: `${steady.memory.length} samples`,
-      value: Math.max(...steady.memory),
-      atMost: 100,
-    },
-    {
-      measure: "Gate: peak memory in the second half of a wait, over the first",
-      seen: `${early.toFixed(0)} then ${late.toFixed(0)} MB, over ${WAIT_SECONDS} s with replicas disagreeing`,
-      value: late / early,
-      atMost: 1.1,
-    },
-    {
-      measure: "Gate: exit after its deadline, s",
-      seen: `${list([steady.exit])} s`,
-      value: Math.max(steady.exit - WAIT_SECONDS, 0),
-      atMost: 2,
-    },
+    ["Gate: peak memory while waiting, MB", `${steady.memory.length} samples`, Math.max(...steady.memory), 100],
+    ratio(`Gate: peak memory in the second half of a ${WAIT_SECONDS} s wait, over the first`, late, early, 1.1, "MB"),
+    ["Gate: exit after its deadline, s", `${list([steady.exit])} s`, Math.max(steady.exit - WAIT_SECONDS, 0), 2],
   ];
 }
 
@@ -142,18 +112,12 @@ async function converged(folder: string): Promise<Row> {
     const kubeconfig = await writeKubeconfig(folder, cluster, { token: plane.tokenFor("bench") });
     const times: number[] = [];
     while (times.length < 5) times.push(-now() + (await exitOf(startGate(kubeconfig, "--namespace", "default"), 0)));
-    const measure = "Gate: start to exit on a converged cluster, s (real kube-apiserver)";
-    return { measure, seen: list(times), value: median(times), atMost: 1.5 };
+    return ["Gate: start to exit on a converged cluster, s (real kube-apiserver)", list(times), median(times), 1.5];
   } finally {
     await plane.stop();
   }
 }
 
-export async function run(): Promise<Row[]> {
-  const folder = mkdtempSync(join(tmpdir(), "drydock-bench-"));
-  try {
-    return [...(await waiting(folder)), await converged(folder)];
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+export async function run(folder: string): Promise<Row[]> {
+  return [...(await waiting(folder)), await converged(folder)];
 }

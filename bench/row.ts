@@ -1,13 +1,15 @@
-/** One line of the benchmark's table. */
-export interface Row {
-  /** What `value` is, with its unit unless it is a ratio. */
-  readonly measure: string;
-  /** The raw readings behind it. */
-  readonly seen: string;
-  readonly value: number;
-  readonly atMost: number;
-}
+import { join } from "node:path";
+
+export const ROOT = join(__dirname, "..");
+export const CLI = join(ROOT, "dist", "cli.js");
+
+/** One line of the benchmark's table: what is measured, the raw readings, the value that they give, and its target. */
+export type Row = readonly [measure: string, seen: string, value: number, atMost: number];
 
 export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
+}
+
+export function ratio(measure: string, value: number, baseline: number, atMost: number, unit = "s"): Row {
+  return [measure, `${value.toPrecision(3)} ${unit}, ${baseline.toPrecision(3)} ${unit}`, value / baseline, atMost];
 }

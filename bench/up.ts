@@ -1,14 +1,11 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { parse, stringify } from "yaml";
 import { Sandbox } from "../sandbox/sandbox";
 import { variablesFor } from "../sandbox/variables";
-import { median, type Row } from "./row";
-
-const root = join(__dirname, "..");
+import { CLI, median, ratio, ROOT, type Row } from "./row";
 
 async function time(command: string, args: string[], cwd: string, env: NodeJS.ProcessEnv): Promise<number> {
   const start = performance.now();
@@ -26,8 +23,7 @@ async function row(what: string, pair: () => Promise<Pair>): Promise<Row> {
   const pairs: Pair[] = [];
   while (pairs.length < 9) pairs.push(await pair());
   const [up, bare] = [median(pairs.map((each) => each.up)), median(pairs.map((each) => each.bare))];
-  const seen = `${up.toFixed(1)} s, ${bare.toFixed(1)} s`;
-  return { measure: `${what} over the same Terraform commands run bare`, seen, value: up / bare, atMost: 1.15 };
+  return ratio(`${what} over the same Terraform commands run bare`, up, bare, 1.15);
 }
 
 async function measure(folder: string, variables: NodeJS.ProcessEnv): Promise<Row[]> {
@@ -35,8 +31,7 @@ async function measure(folder: string, variables: NodeJS.ProcessEnv): Promise<Ro
   const [recorder, record] = [join(folder, "recorder"), join(folder, "commands")];
   writeFileSync(recorder, `#!/bin/sh\necho "$PWD|$*" >> '${record}'\nexec terraform "$@"\n`, { mode: 0o755 });
   const env = { ...variables, TERRAFORM_BINARY_NAME: recorder };
-  const drydock = (line: string): Promise<number> =>
-    time(process.execPath, [join(root, "dist", "cli.js"), ...line.split(" ")], folder, env);
+  const drydock = (line: string): Promise<number> => time(process.execPath, [CLI, ...line.split(" ")], folder, env);
 
   /** Times a drydock command; then, after `reset`, the Terraform commands that it ran. */
   async function pair(line: string, reset?: () => Promise<void>): Promise<Pair> {
@@ -64,16 +59,10 @@ async function measure(folder: string, variables: NodeJS.ProcessEnv): Promise<Ro
   return [first, await row("An `up` of three layers with no changes", () => pair("up dev --yes"))];
 }
 
-export async function run(): Promise<Row[]> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "drydock-bench-")));
-  const example = parse(readFileSync(join(root, "environments", "dev.yaml"), "utf8")) as object;
-  mkdirSync(join(folder, "environments"));
+export async function run(folder: string): Promise<Row[]> {
+  const example = parse(readFileSync(join(ROOT, "environments", "dev.yaml"), "utf8")) as object;
+
   writeFileSync(join(folder, "environments", "dev.yaml"), stringify({ ...example, databases: undefined }));
   const sandbox = await Sandbox.start(folder, join(folder, ".drydock", "sandbox"), {});
-  try {
-    return await measure(folder, variablesFor(sandbox.endpoints, "owner", process.env));
-  } finally {
-    await sandbox.stop();
-    rmSync(folder, { recursive: true, force: true });
-  }
+  return measure(folder, variablesFor(sandbox.endpoints, "owner", process.env)).finally(() => sandbox.stop());
 }
