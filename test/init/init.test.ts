@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { synthesize } from "../../lib/commands/synth";
 import { loadEnvironment, loadEnvironments } from "../../lib/config/load";
 import { drydock } from "../support/cli";
+import { contextIn } from "../support/context";
 import { project, ROOT, scratch, write } from "../support/project";
 
 const read = (folder, file) => readFileSync(join(folder, file), "utf8");
@@ -54,5 +56,19 @@ test("a project's own app that fails is reported with its output", async () => {
   expect(await drydock(folder, ["synth"])).toMatchObject({
     code: 3,
     stderr: expect.stringContaining("did not write dev-infra"),
+  });
+});
+
+test("a mistake that the project's own app finds keeps its fields", async () => {
+  const folder = project();
+  const grant = '{ principal: { id: "a", type: "Group" }, role: "Reader", on: "/x", reason: "r" }';
+  const app = `const d = require(${JSON.stringify(ROOT)}); d.runApp(({ infra }) => new d.RoleGrant(infra, "g", ${grant}));`;
+  write(folder, "main.cjs", app);
+  write(folder, "cdktf.json", '{ "app": "node main.cjs" }');
+  const request = { ...contextIn(folder), environments: [], outDirectory: "out" };
+  await expect(synthesize(request)).rejects.toMatchObject({
+    exitCode: 3,
+    summary: "dev-infra breaks the rules of its layer",
+    details: [expect.stringContaining("move it to infra-access")],
   });
 });

@@ -4,7 +4,8 @@ import { mermaidGraph } from "../../lib/commands/review/graph";
 import { code } from "../../lib/commands/review/markdown";
 import { loadEnvironment } from "../../lib/config/load";
 import { modelOf } from "../../lib/model/model";
-import { project, ROOT } from "../support/project";
+import { drydock } from "../support/cli";
+import { project, ROOT, write } from "../support/project";
 
 const image = { namespace: "shop", image: "example.com/a:1" };
 const edges = (graph) => graph.split("\n").flatMap((line) => (line.includes("-->") ? line.trim() : []));
@@ -53,4 +54,38 @@ test("any text stays inside its Mermaid label and its Markdown code span", () =>
     }),
     { seed: 7 },
   );
+});
+
+describe("with an app of the project's own", () => {
+  function graphOf(customize) {
+    const folder = project({ dev: { apps: { api: image } } });
+    const app = `const { runApp, ImageApp, RoleGrant } = require(${JSON.stringify(ROOT)}); runApp(${customize});`;
+    write(folder, "main.cjs", app);
+    write(folder, "cdktf.json", '{ "app": "node main.cjs" }');
+    return drydock(folder, ["graph"]);
+  }
+
+  test("draws what it adds, after what that waits for", async () => {
+    const { code, stdout } = await graphOf(`({ software, infraAccess }) => {
+      const props = { cluster: software.cluster, namespace: "shop", image: "a:1", pool: software.pool("platform") };
+      const first = new ImageApp(software, "first", { ...props, name: "first", dependsOn: [software.healthy("api")] });
+      new ImageApp(software, "second", { ...props, name: "second", dependsOn: [first.deployed] });
+      new RoleGrant(infraAccess, "audit", { principal: { id: "a", type: "Group" }, role: "Reader", on: "/x", reason: "r" });
+    }`);
+    expect([code, ...edges(stdout)]).toEqual([
+      0,
+      "gate --> ground",
+      "ground --> w_api",
+      "w_api --> own_2_first",
+      "own_2_first --> own_2_second",
+      "infra --> access --> gate",
+    ]);
+    expect(stdout).toContain('own_1_audit[["audit<br>in infra-access"]]');
+  });
+
+  test("still draws the file if that app fails, and says so", async () => {
+    const { code, stdout, stderr } = await graphOf('() => { throw new Error("broken"); }');
+    expect([code, edges(stdout)]).toEqual([0, expect.arrayContaining(["ground --> w_api"])]);
+    expect(stderr).toMatch(/only the file is drawn[^]*broken/);
+  });
 });
