@@ -57,7 +57,7 @@ function refuseVersion(live: Database, desired: Database): Verdict | undefined {
 }
 
 /** A name for the archive of another major version. */
-export function archiveFor(archive: string, major: number | undefined): string {
+function archiveFor(archive: string, major: number | undefined): string {
   return `${archive.replace(/-pg\d+$/, "")}-pg${major}`;
 }
 
