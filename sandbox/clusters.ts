@@ -5,20 +5,14 @@ import { ArmError, textField, type Json } from "./arm/protocol";
 import type { Resource, Store } from "./arm/store";
 import { clusterAdmins } from "./arm/types/authorization";
 import { Cluster, type ClusterOptions } from "./cluster/cluster";
-import type { ClusterFault } from "./cluster/faults";
 import { Archives } from "./cluster/operators/cnpg/barman";
 import type { ArmedFaults, Fault } from "./faults/catalogue";
 import { kubeconfigOf, type KubeContext } from "./kubeconfig";
 import { policyOf } from "./safeguards";
 
-const CLUSTER_SIDE: readonly (readonly [Fault, ClusterFault])[] = [
-  ["helm-timeout", "helm-timeout"],
-  ["api-server-restart", "api-server-restart"],
-  ["database-never-ready", "database-never-ready"],
-  ["slow-role-propagation", "slow-access"],
-];
+const IN_CLUSTER: Fault[] = ["helm-timeout", "api-server-restart", "database-never-ready", "slow-role-propagation"];
 
-interface ClustersOptions extends Omit<ClusterOptions, "location" | "faults" | "archives"> {
+interface ClustersOptions extends Omit<ClusterOptions, "location" | "archives"> {
   /** Where kubectl is sent while there is no cluster, since it would otherwise try port 8080. */
   readonly noCluster: string;
   readonly earlierBackups?: boolean;
@@ -58,9 +52,9 @@ export class Clusters {
   /** Passes on the faults that happen inside a cluster, and withdraws one that has been cleared. */
   async forwardFaults(cleared?: Fault): Promise<void> {
     for (const { cluster } of [...this.running.values()].reverse()) {
-      for (const [fault, inside] of CLUSTER_SIDE) {
-        if (fault === cleared) cluster.disarm(inside);
-        else if (this.faults.take(fault)) await cluster.arm(inside);
+      for (const fault of IN_CLUSTER) {
+        if (fault === cleared) cluster.disarm(fault);
+        else if (this.faults.take(fault)) await cluster.arm(fault);
       }
     }
   }

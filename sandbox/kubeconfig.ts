@@ -11,13 +11,15 @@ export interface KubeContext {
   readonly certificateAuthorityData?: string;
 }
 
-/** A kubeconfig that signs in through kubelogin. The last context is the current one. */
-export function kubeconfigOf(contexts: readonly KubeContext[]): Json {
-  const exec = {
-    apiVersion: "client.authentication.k8s.io/v1beta1",
-    command: "kubelogin",
-    args: ["get-token", "--server-id", AKS_SERVER_ID, "--login", "azurecli"],
-  };
+const KUBELOGIN_EXEC = {
+  apiVersion: "client.authentication.k8s.io/v1beta1",
+  command: "kubelogin",
+  args: ["get-token", "--server-id", AKS_SERVER_ID, "--login", "azurecli"],
+};
+const CLUSTER_USER = { name: "clusterUser", user: { exec: KUBELOGIN_EXEC } };
+
+/** The last context is the current one. Unless a user is given, it signs in through kubelogin. */
+export function kubeconfigOf(contexts: readonly KubeContext[], user: Json = CLUSTER_USER): Json {
   return {
     apiVersion: "v1",
     kind: "Config",
@@ -25,8 +27,8 @@ export function kubeconfigOf(contexts: readonly KubeContext[]): Json {
       name,
       cluster: { server, "certificate-authority-data": certificateAuthorityData },
     })),
-    users: [{ name: "clusterUser", user: { exec } }],
-    contexts: contexts.map(({ name }) => ({ name, context: { cluster: name, user: "clusterUser" } })),
+    users: [user],
+    contexts: contexts.map(({ name }) => ({ name, context: { cluster: name, user: user.name } })),
     "current-context": contexts.at(-1)?.name,
   };
 }

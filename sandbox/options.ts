@@ -1,13 +1,13 @@
 import type { Fault } from "./faults/catalogue";
 
 export interface SandboxOptions {
-  /** What Safeguards does about missing probes. @default "deny" */
+  /** What Safeguards does about missing probes. @default "deny", so that the exemption matters */
   readonly probes?: "deny" | "warn";
   /** How Safeguards refuses. @default "webhook" */
   readonly admission?: "webhook" | "vap";
-  /** A folder of upstream CRDs. @default minimal ones */
+  /** A folder of upstream CRDs. @default minimal ones that accept any field */
   readonly crds?: string;
-  /** A folder of charts. @default stand-ins */
+  /** A folder of unpacked charts, each served in place of the stand-in of its name. @default none */
   readonly charts?: string;
   /** Seconds from a pod's start until it is ready. @default almost none */
   readonly readyAfter?: number;

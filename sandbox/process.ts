@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 
@@ -48,9 +49,8 @@ export function startProcess(command: string, args: readonly string[], options: 
     if (running && child.pid !== undefined) signalGroup(child.pid, name);
   };
   const exited = new Promise<Exit>((resolve) => {
-    child
-      .on("exit", (code, signal) => resolve({ code, signal }))
-      .on("error", () => resolve({ code: 127, signal: null }));
+    child.on("exit", (code, signal) => resolve({ code, signal }));
+    child.on("error", () => resolve({ code: 127, signal: null }));
   }).finally(() => {
     signal("SIGKILL");
     running = false;
@@ -78,12 +78,10 @@ export function signalGroup(leader: number, signal: NodeJS.Signals): void {
 }
 
 /** A loopback port that was free a moment ago. */
-export function freePort(): Promise<number> {
-  return new Promise((resolve, reject) => {
-    const server = createServer().on("error", reject);
-    server.listen(0, "127.0.0.1", () => {
-      const { port } = server.address() as AddressInfo;
-      server.close(() => resolve(port));
-    });
-  });
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
 }

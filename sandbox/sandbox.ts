@@ -68,14 +68,11 @@ export class Sandbox {
     for (const fault of options.fault ?? []) this.faults.add(fault);
     this.azureFaults = new AzureFaults(this.faults, this.store);
     this.clusters = new Clusters(this.store, this.faults, {
+      ...options,
       directory: endpoints.directory,
       bin: tools.bin,
-      probes: options.probes,
-      admission: options.admission,
-      crds: options.crds,
       appReadySeconds: options.readyAfter,
       noCluster: endpoints.gateway,
-      earlierBackups: options.earlierBackups,
       onHelmInstall: () => this.signalCommands("software"),
       onObject: (object) => this.standIns.object(object),
     });

@@ -1,6 +1,6 @@
 import { DEPLOYMENT, parseId, same, type ResourceId } from "./ids";
-import { ArmError, field, type Json } from "./protocol";
-import type { Actor, Resources } from "./resources";
+import { ArmError, field, type Actor, type Json } from "./protocol";
+import type { Resources } from "./resources";
 import { authorize, CALLERS } from "./rights";
 import type { Resource } from "./store";
 import { readTemplate, type Template } from "./template";

@@ -1,7 +1,6 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { AKS_CLIENT_ID } from "../kubeconfig";
-import type { ArmResponse, Json } from "./protocol";
-import type { Actor } from "./resources";
+import { ok, type Actor, type ArmResponse, type Json } from "./protocol";
 import { type Caller, CALLER_NAMES, CALLERS } from "./rights";
 import { STORAGE_SUFFIX } from "./types/services";
 import { VAULT_SUFFIX } from "./types/stored";
@@ -18,20 +17,19 @@ export class Entra {
 
   /** Answers what needs no token; undefined for any other path. */
   answer(origin: string, path: string, form: URLSearchParams): ArmResponse | undefined {
-    if (path === "/metadata/endpoints") return { status: 200, body: cloud(origin) };
+    if (path === "/metadata/endpoints") return ok(cloud(origin));
     const [, tenantId = "", endpoint] = /^\/+([^/]+)\/(.*)$/.exec(path) ?? [];
     if (endpoint === "oauth2/v2.0/token") return this.grant(tenantId, form);
     if (endpoint === "oauth2/v2.0/devicecode") return deviceCode(`${origin}/${tenantId}`);
     if (endpoint === "oauth2/v2.0/authorize") return this.approve(form);
     if (endpoint !== "v2.0/.well-known/openid-configuration") return undefined;
     const base = `${origin}/${tenantId}`;
-    const body = {
+    return ok({
       issuer: `${base}/v2.0`,
       token_endpoint: `${base}/oauth2/v2.0/token`,
       authorization_endpoint: `${base}/oauth2/v2.0/authorize`,
       jwks_uri: `${base}/discovery/v2.0/keys`,
-    };
-    return { status: 200, body };
+    });
   }
 
   /** Who holds a bearer token, if we issued it. */
@@ -47,7 +45,6 @@ export class Entra {
     const now = Math.floor(Date.now() / 1000);
     const times = { iat: now, nbf: now, exp: now + TOKEN_SECONDS };
     const claims = { name, oid: id, appid: id, tid, aud, iss: `https://sts.windows.net/${tid}/`, ...times };
-    const encode = (part: Json): string => Buffer.from(JSON.stringify(part)).toString("base64url");
     const unsigned = `${encode({ alg: "HS256", typ: "JWT" })}.${encode(claims)}`;
     return `${unsigned}.${this.sign(unsigned)}`;
   }
@@ -57,7 +54,7 @@ export class Entra {
     if (form.get("password") !== this.secret) return refusal(400, "invalid_grant", "AADSTS50126: Invalid password.");
     const code = form.get("user_code") ?? newCode();
     this.approved.add(code);
-    return { status: 200, body: { code } };
+    return ok({ code });
   }
 
   private grant(tenantId: string, form: URLSearchParams): ArmResponse {
@@ -67,9 +64,9 @@ export class Entra {
     const token = this.issue(name, tenantId, form.get("scope")?.replace(/\/+\.default.*/, ""));
     const account = code !== null && {
       id_token: token,
-      client_info: Buffer.from(JSON.stringify({ uid: CALLERS[name].id, utid: tenantId })).toString("base64url"),
+      client_info: encode({ uid: CALLERS[name].id, utid: tenantId }),
     };
-    return { status: 200, body: { access_token: token, token_type: "Bearer", expires_in: TOKEN_SECONDS, ...account } };
+    return ok({ access_token: token, token_type: "Bearer", expires_in: TOKEN_SECONDS, ...account });
   }
 
   private application(form: URLSearchParams): Caller | ArmResponse {
@@ -92,6 +89,10 @@ export class Entra {
   }
 }
 
+function encode(part: Json): string {
+  return Buffer.from(JSON.stringify(part)).toString("base64url");
+}
+
 function newCode(): string {
   return randomBytes(8).toString("hex");
 }
@@ -99,8 +100,7 @@ function newCode(): string {
 function deviceCode(base: string): ArmResponse {
   const [code, page] = [newCode(), `${base}/oauth2/v2.0/authorize`];
   const message = `To sign in, open the page ${page} and enter the code ${code}`;
-  const body = { device_code: code, user_code: code, verification_uri: page, expires_in: 900, interval: 1, message };
-  return { status: 200, body };
+  return ok({ device_code: code, user_code: code, verification_uri: page, expires_in: 900, interval: 1, message });
 }
 
 function refusal(status: number, error: string, description: string): ArmResponse {

@@ -1,4 +1,6 @@
-import { ArmError, isObject } from "./protocol";
+import { isRecord } from "../../lib/records";
+import { lookUp } from "./ids";
+import { ArmError } from "./protocol";
 
 export type Functions = Readonly<Record<string, (...args: unknown[]) => unknown>>;
 
@@ -9,7 +11,7 @@ export function invalidTemplate(reason: string): ArmError {
 /** Replaces every `[expression]` in a template's keys and values. `[[` starts a literal in brackets. */
 export function evaluate(value: unknown, functions: Functions): unknown {
   if (Array.isArray(value)) return value.map((item) => evaluate(item, functions));
-  if (isObject(value)) {
+  if (isRecord(value)) {
     return Object.fromEntries(Object.entries(value).map((entry) => evaluate(entry, functions) as [string, unknown]));
   }
   if (typeof value !== "string" || !value.startsWith("[") || !value.endsWith("]")) return value;
@@ -31,8 +33,8 @@ function evaluateExpression(source: string, functions: Functions): unknown {
       if (args.length > 0) expect(",");
       args.push(term());
     }
-    const known = Object.entries(functions).find(([key]) => key.toLowerCase() === name.toLowerCase());
-    return known ? known[1](...args) : fail(`the sandbox has no function '${name}' here`);
+    const known = lookUp(functions, name);
+    return known ? known(...args) : fail(`the sandbox has no function '${name}' here`);
   }
 
   function member(owner: unknown, key: unknown): unknown {

@@ -53,6 +53,11 @@ export function same(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
+/** The value of a key, in any case. */
+export function lookUp<Value>(map: Readonly<Record<string, Value>>, key: string): Value | undefined {
+  return Object.entries(map).find(([name]) => same(name, key))?.[1];
+}
+
 /** Whether `id` is the scope or lies under it. */
 export function within(id: string, scope: string): boolean {
   return `${id}/`.toLowerCase().startsWith(`${scope}/`.toLowerCase());

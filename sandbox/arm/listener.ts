@@ -1,23 +1,11 @@
 import { appendFileSync } from "node:fs";
 import type { IncomingMessage, RequestListener } from "node:http";
 import { text } from "node:stream/consumers";
+import { isRecord, parseJson } from "../../lib/records";
 import type { Entra } from "./entra";
-import { isObject, type ArmRequest, type ArmResponse, type Json } from "./protocol";
+import { failure, type ArmRequest, type ArmResponse } from "./protocol";
 
 type Handler = (request: ArmRequest) => Promise<ArmResponse>;
-
-function failure(status: number, code: string, message: string): ArmResponse {
-  return { status, body: { error: { code, message } } };
-}
-
-function parseBody(content: string): Json | undefined {
-  try {
-    const body: unknown = content ? JSON.parse(content) : {};
-    return isObject(body) ? body : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** Serves Entra and Resource Manager at one origin, and logs each call to the latter as a line of JSON. */
 export function azureListener(entra: Entra, handle: Handler, log: string): RequestListener {
@@ -29,8 +17,8 @@ export function azureListener(entra: Entra, handle: Handler, log: string): Reque
     if (open) return open;
     const actor = entra.identify(incoming.headers.authorization);
     if (!actor) return failure(401, "InvalidAuthenticationToken", "The access token is invalid.");
-    const body = parseBody(content);
-    if (!body) return failure(400, "InvalidRequestContent", "The request content could not be deserialized.");
+    const body = content ? parseJson(content) : {};
+    if (!isRecord(body)) return failure(400, "InvalidRequestContent", "The request content could not be deserialized.");
     const method = incoming.method ?? "GET";
     const response = await handle({ ...actor, method, path, query: url.searchParams, body });
     const entry = { time: new Date(), caller: actor.caller, method, path, status: response.status };

@@ -1,10 +1,14 @@
+import { isRecord } from "../../lib/records";
 import type { Caller } from "./rights";
 
 export type Json = Record<string, unknown>;
 
-export interface ArmRequest {
+export interface Actor {
   readonly caller: Caller;
   readonly tenantId: string;
+}
+
+export interface ArmRequest extends Actor {
   readonly method: string;
   readonly path: string;
   readonly query: URLSearchParams;
@@ -15,6 +19,14 @@ export interface ArmResponse {
   readonly status: number;
   readonly body?: unknown;
   readonly headers?: Readonly<Record<string, string>>;
+}
+
+export function ok(body: unknown): ArmResponse {
+  return { status: 200, body };
+}
+
+export function failure(status: number, code: string, message: string): ArmResponse {
+  return { status, body: { error: { code, message } } };
 }
 
 /** A refusal, in the shape that Resource Manager gives it. */
@@ -33,6 +45,10 @@ export class ArmError extends Error {
   }
 }
 
+export function refuse(code: string, message: string): never {
+  throw new ArmError(400, code, message);
+}
+
 /** The refusal of what Azure would do, and the sandbox cannot. */
 export function notModelled(what: string): ArmError {
   return new ArmError(
@@ -42,13 +58,9 @@ export function notModelled(what: string): ArmError {
   );
 }
 
-export function isObject(value: unknown): value is Json {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** The value at a dotted path, if the path exists. */
 export function field(value: unknown, path: string): unknown {
-  return path.split(".").reduce((inner, key) => (isObject(inner) ? inner[key] : undefined), value);
+  return path.split(".").reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
 }
 
 export function textField(value: unknown, path: string): string {
@@ -63,9 +75,9 @@ export function listField<Item = string>(value: unknown, path: string): Item[] {
 
 /** Objects are merged in depth; anything else in `change` replaces what is in `base`. */
 export function merge(base: unknown, change: unknown): Json {
-  const merged: Json = isObject(base) ? { ...base } : {};
-  for (const [key, value] of Object.entries(isObject(change) ? change : {})) {
-    if (value !== undefined) merged[key] = isObject(value) ? merge(merged[key], value) : value;
+  const merged: Json = isRecord(base) ? { ...base } : {};
+  for (const [key, value] of Object.entries(isRecord(change) ? change : {})) {
+    if (value !== undefined) merged[key] = isRecord(value) ? merge(merged[key], value) : value;
   }
   return merged;
 }

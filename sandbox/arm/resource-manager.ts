@@ -1,6 +1,6 @@
 import { Deployments } from "./deployments";
 import { DEPLOYMENT, parsePath, same, type ResourceId } from "./ids";
-import { ArmError, merge, notModelled, type ArmRequest, type ArmResponse, type Json } from "./protocol";
+import { ArmError, merge, notModelled, ok, type ArmRequest, type ArmResponse, type Json } from "./protocol";
 import { provider, query } from "./queries";
 import { searchGraph } from "./resource-graph";
 import { behaviourOf, Resources, type Hooks } from "./resources";
@@ -97,8 +97,4 @@ export class ResourceManager {
       headers: { "Azure-AsyncOperation": `${record.id}/operationStatus?${request.query}`, "Retry-After": "1" },
     };
   }
-}
-
-function ok(body: unknown): ArmResponse {
-  return { status: 200, body };
 }

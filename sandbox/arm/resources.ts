@@ -1,18 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { CLUSTER, parseId, same, type ResourceId } from "./ids";
-import { ArmError, merge, notModelled, textField, type Json } from "./protocol";
-import { authorize, type Caller } from "./rights";
+import { CLUSTER, lookUp, parseId, same, type ResourceId } from "./ids";
+import { ArmError, merge, notModelled, textField, type Actor, type Json } from "./protocol";
+import { authorize } from "./rights";
 import type { Resource, Store } from "./store";
 import { authorizationTypes } from "./types/authorization";
 import { clusterTypes } from "./types/cluster";
 import type { ResourceType, Write } from "./types/resource-type";
 import { KEY, serviceTypes } from "./types/services";
 import { storedTypes } from "./types/stored";
-
-export interface Actor {
-  readonly caller: Caller;
-  readonly tenantId: string;
-}
 
 /** How the rest of the sandbox takes part in what Resource Manager does. A hook refuses by throwing an ArmError. */
 export interface Hooks {
@@ -24,10 +19,6 @@ export interface Hooks {
 }
 
 const MODELLED = { ...clusterTypes, ...authorizationTypes, ...serviceTypes };
-
-function lookUp(types: Record<string, ResourceType>, type: string): ResourceType | undefined {
-  return Object.entries(types).find(([name]) => same(name, type))?.[1];
-}
 
 export function behaviourOf(type: string): ResourceType {
   return lookUp(MODELLED, type) ?? lookUp(storedTypes, type) ?? {};
@@ -85,7 +76,7 @@ export class Resources {
       const value = Buffer.from(JSON.stringify(kubeconfig)).toString("base64");
       return { kubeconfigs: [{ name: "clusterUser", value }] };
     }
-    const answer = Object.entries(behaviourOf(target.type).actions ?? {}).find(([name]) => same(name, action))?.[1];
+    const answer = lookUp(behaviourOf(target.type).actions ?? {}, action);
     if (answer) return answer(resource);
     if (knowledgeOf(target.type) !== "modelled" && /^list|keys$/i.test(action)) return MADE_UP_KEYS;
     throw notModelled(`'${action}' on ${target.type}`);

@@ -1,6 +1,7 @@
+import { isRecord } from "../../lib/records";
 import { evaluate, invalidTemplate, type Functions } from "./expressions";
 import { buildId, DEPLOYMENT, parseId, same, type ResourceId } from "./ids";
-import { field, isObject, listField, merge, textField, type Json } from "./protocol";
+import { field, listField, merge, textField, type Json } from "./protocol";
 import type { Store } from "./store";
 
 export interface TemplateResource {
@@ -24,7 +25,7 @@ interface Declared extends TemplateResource {
 /** Reads the `properties` of a deployment into the writes that it asks for. */
 export function readTemplate(store: Store, scope: ResourceId, deployment: unknown): Template {
   const template = field(deployment, "template");
-  if (!isObject(template) || !Array.isArray(template.resources)) throw invalidTemplate("it has no list of resources");
+  if (!isRecord(template) || !Array.isArray(template.resources)) throw invalidTemplate("it has no list of resources");
   if (!same(textField(deployment, "mode"), "Incremental"))
     throw invalidTemplate("the sandbox only runs Incremental mode");
 

@@ -1,5 +1,5 @@
 import type { Webhook } from "./egress";
-import type { Resource } from "./objects";
+import type { Manifest, Resource } from "./objects";
 
 export interface AdmissionRequest<Subject = Resource> {
   uid: string;
@@ -51,7 +51,7 @@ export function webhookConfiguration(
   type: "Mutating" | "Validating",
   name: string,
   webhooks: readonly object[],
-): { apiVersion: string; kind: string; metadata: { name: string }; webhooks: object[] } {
+): Manifest {
   return {
     apiVersion: "admissionregistration.k8s.io/v1",
     kind: `${type}WebhookConfiguration`,

@@ -16,7 +16,7 @@ export class Api extends KubeClient {
     return response.body as Resource;
   }
 
-  async remove(object: Pick<Resource, "apiVersion" | "kind" | "metadata">): Promise<void> {
+  async remove(object: Manifest): Promise<void> {
     await this.delete(await this.pathOf(object));
   }
 

@@ -1,7 +1,7 @@
 import { until, type Api } from "./api";
 import { definitions } from "./crds";
 import { DISK_DRIVER } from "./nodes/disks";
-import { conditionOf, type Manifest, type Resource } from "./objects";
+import { hasCondition, type Manifest, type Resource } from "./objects";
 import { managedPolicies } from "./policy/validating-policies";
 
 const NAMESPACES = ["gatekeeper-system", "aks-istio-system", "aks-istio-ingress", "aks-istio-egress"];
@@ -53,7 +53,7 @@ export async function installBuiltIns(api: Api, upstreamCrds?: string): Promise<
   await Promise.all([...crds, ...namespaces, ...STORAGE_CLASSES, ...managedPolicies([])].map((one) => api.apply(one)));
   await until("its custom resource definitions", async () => {
     const all = await api.list<Resource>("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
-    if (!all.every((crd) => conditionOf(crd, "Established")?.status === "True")) return false;
+    if (!all.every((crd) => hasCondition(crd, "Established"))) return false;
     // Discovery follows a moment later.
     const paths = await Promise.allSettled(CUSTOM_OBJECTS.map((object) => api.pathOf(object)));
     return paths.every(({ status }) => status === "fulfilled");

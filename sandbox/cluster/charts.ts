@@ -4,15 +4,12 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Header } from "tar";
 import { parse } from "yaml";
+import type { SandboxOptions } from "../options";
 import type { StandIn } from "../stand-ins";
 import { isOperator, standInChart, type Services } from "./charts/stand-ins";
 import type { ChartFiles } from "./charts/template";
 
-interface ChartRepositoryOptions {
-  /** A folder of unpacked charts, each served in place of the stand-in of its name. @default none */
-  readonly charts?: string;
-  /** A folder of upstream CRDs for the stand-ins to install. @default minimal ones that accept any field */
-  readonly crds?: string;
+interface ChartRepositoryOptions extends Pick<SandboxOptions, "charts" | "crds"> {
   /** What each release of an unknown chart is to serve. @default a Service of its own name, on port 80 */
   readonly services?: () => Services;
   /** Told of each chart that is served as a stand-in. */

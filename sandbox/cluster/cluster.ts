@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import type { Fault } from "../faults/catalogue";
+import type { SandboxOptions } from "../options";
 import { installBuiltIns } from "./built-ins";
-import { ControlPlane } from "./control-plane";
-import type { ClusterFault } from "./faults";
+import { ControlPlane, type ControlPlaneOptions } from "./control-plane";
 import { observeInstalls, stallInstalls } from "./helm-installs";
 import { runDiskDriver } from "./nodes/disks";
 import { runKarpenter } from "./nodes/karpenter";
@@ -15,25 +16,12 @@ import { runCertManager, runGatewayController } from "./operators/ingress";
 import { runServiceWebhooks } from "./operators/service-webhooks";
 import { PolicyAddOn, type Policy } from "./policy/add-on";
 import { Gatekeeper } from "./policy/gatekeeper";
-import type { Effect } from "./policy/rules";
 import { managedPolicies } from "./policy/validating-policies";
 import { World } from "./world";
 
-export interface ClusterOptions {
-  /** For etcd's data, keys and logs. */
-  readonly directory: string;
-  /** The folder that holds etcd and the Kubernetes programs. */
-  readonly bin: string;
+export interface ClusterOptions extends ControlPlaneOptions, Pick<SandboxOptions, "probes" | "admission" | "crds"> {
   /** The Azure region, which names the zones. */
   readonly location: string;
-  /** The only tenant whose tokens it takes. */
-  readonly tenantId?: string;
-  /** What Safeguards does about missing probes. @default "deny", so that the exemption matters */
-  readonly probes?: Effect;
-  /** How Safeguards refuses. @default "webhook" */
-  readonly admission?: "webhook" | "vap";
-  /** A folder of upstream CRDs. @default minimal ones that accept any field */
-  readonly crds?: string;
   /** From an app's start until it is ready. @default 0.3 */
   readonly appReadySeconds?: number;
   /** From `setAdmins` until it holds. @default 2 */
@@ -42,8 +30,6 @@ export interface ClusterOptions {
   readonly policyDelaySeconds?: number;
   /** What backup storage holds. @default nothing */
   readonly archives?: Archives;
-  /** Armed from the start. @default none */
-  readonly faults?: readonly ClusterFault[];
   /** Called once for each Helm release, while its install is pending. The install waits for it. */
   readonly onHelmInstall?: (release: string) => Promise<void>;
   /** Told of each object that Helm creates. */
@@ -57,7 +43,7 @@ export class Cluster {
   readonly server: string;
   readonly certificateAuthorityData: string;
   private readonly stopping = new AbortController();
-  private readonly faults = new Set<ClusterFault>();
+  private readonly faults = new Set<Fault>();
   private readonly addOn: PolicyAddOn;
   private readonly grants = new Map<string, NodeJS.Timeout>();
   private readonly admins = new Set<string>();
@@ -93,18 +79,12 @@ export class Cluster {
       const [gatekeeper] = await Promise.all([Gatekeeper.install(plane), installBuiltIns(plane.api, options.crds)]);
       const cluster = new Cluster(options, plane, gatekeeper);
       await observeInstalls(plane, (release) => cluster.onInstall(release), options.onObject);
-      await Promise.all((options.faults ?? []).map((fault) => cluster.arm(fault)));
       cluster.runStandIns();
       return cluster;
     } catch (error) {
       await plane.stop();
       throw error;
     }
-  }
-
-  /** The same in every cluster of this process. */
-  tokenFor(user: string): string {
-    return this.plane.tokenFor(user);
   }
 
   /** Who holds the Cluster Admin role in Azure. A new holder is let in after a delay; a former one is refused at once. */
@@ -116,7 +96,8 @@ export class Cluster {
       this.admins.delete(user);
     }
     this.plane.setAdmins([...this.admins]);
-    const seconds = (this.options.accessDelaySeconds ?? 2) + (this.faults.has("slow-access") ? SLOW_ACCESS_SECONDS : 0);
+    const extraSeconds = this.faults.has("slow-role-propagation") ? SLOW_ACCESS_SECONDS : 0;
+    const seconds = (this.options.accessDelaySeconds ?? 2) + extraSeconds;
     for (const user of users.filter((name) => !this.grants.has(name))) {
       this.grants.set(user, setTimeout(() => this.plane.setAdmins([...this.admins.add(user)]), seconds * 1000).unref());
     }
@@ -126,12 +107,12 @@ export class Cluster {
     this.addOn.set(policy);
   }
 
-  async arm(fault: ClusterFault): Promise<void> {
+  async arm(fault: Fault): Promise<void> {
     this.faults.add(fault);
     if (fault === "helm-timeout") await stallInstalls(this.plane, () => this.faults.delete(fault));
   }
 
-  disarm(fault: ClusterFault): void {
+  disarm(fault: Fault): void {
     this.faults.delete(fault);
     this.wakeKubelet?.();
   }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { DrydockError } from "../../lib/errors";
+import { kubeconfigOf } from "../kubeconfig";
 import { freePort, startProcess, type RunningProcess } from "../process";
 import { selfSignedCertificate, type Certificate } from "../tls";
 import { SYSTEM_GROUP } from "./admission";
@@ -9,7 +10,7 @@ import { Api, until } from "./api";
 import { AzureRbac, tokenFor } from "./azure-rbac";
 import { Egress, type Webhook } from "./egress";
 
-interface ControlPlaneOptions {
+export interface ControlPlaneOptions {
   /** For etcd's data, keys and logs. */
   readonly directory: string;
   /** The folder that holds etcd and the Kubernetes programs. */
@@ -198,14 +199,8 @@ export class ControlPlane {
   }
 
   private kubeconfig(name: string, server: string, token?: string): string {
-    const config = {
-      apiVersion: "v1",
-      kind: "Config",
-      clusters: [{ name, cluster: { server, "certificate-authority-data": this.certificateAuthorityData } }],
-      users: [{ name, user: { token } }],
-      contexts: [{ name, context: { cluster: name, user: name } }],
-      "current-context": name,
-    };
+    const context = { name, server, certificateAuthorityData: this.certificateAuthorityData };
+    const config = kubeconfigOf([context], { name, user: { token } });
     return this.write(`${name}.kubeconfig`, JSON.stringify(config));
   }
 

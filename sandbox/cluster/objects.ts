@@ -73,6 +73,9 @@ export interface Container {
   restartPolicy?: string;
   livenessProbe?: object;
   readinessProbe?: object;
+  startupProbe?: object;
+  lifecycle?: Record<string, object>;
+  volumeMounts?: { name: string; readOnly?: boolean }[];
   env?: { name: string; valueFrom?: { secretKeyRef?: SourceReference; configMapKeyRef?: SourceReference } }[];
   envFrom?: { secretRef?: SourceReference; configMapRef?: SourceReference }[];
 }
@@ -114,12 +117,18 @@ export interface PodSpec {
     persistentVolumeClaim?: { claimName: string };
     secret?: { secretName: string; optional?: boolean };
     configMap?: SourceReference;
+    hostPath?: { path: string };
   }[];
+  securityContext?: { sysctls?: { name: string }[] };
 }
 
 export type Pod = Resource<PodSpec, { phase: string }>;
 export type Node = Resource<{ taints?: Taint[] }, { capacity: Labels; allocatable: Labels }>;
-export type Service = Resource<{ selector?: Labels; clusterIP?: string; ports?: { port: number }[] }>;
+export type Service = Resource<{
+  selector?: Labels;
+  clusterIP?: string;
+  ports?: { port: number; protocol?: string }[];
+}>;
 export type Claim = Resource<{
   storageClassName?: string;
   volumeName?: string;
@@ -138,8 +147,12 @@ export function conditionOf(object: Resource, type: string): Condition | undefin
   return object.status?.conditions?.find((condition) => condition.type === type);
 }
 
+export function hasCondition(object: Resource | undefined, type: string): boolean {
+  return !!object && conditionOf(object, type)?.status === "True";
+}
+
 export function isReady(object: Resource | undefined): boolean {
-  return !!object && !object.metadata.deletionTimestamp && conditionOf(object, "Ready")?.status === "True";
+  return !object?.metadata.deletionTimestamp && hasCondition(object, "Ready");
 }
 
 export function isFinished(pod: Pod): boolean {

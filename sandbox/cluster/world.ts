@@ -3,7 +3,7 @@ import { appendFileSync } from "node:fs";
 import { KubeStatusError } from "../../lib/clients/kube/errors";
 import type { Api } from "./api";
 import { CUSTOM_KINDS, definitionName, type CustomKind } from "./crds";
-import { conditionOf, type Manifest, type Resource } from "./objects";
+import { hasCondition, type Manifest, type Resource } from "./objects";
 
 const BUILT_IN = {
   Pod: "/api/v1/pods",
@@ -158,9 +158,7 @@ export class World {
     if (kind in BUILT_IN) return BUILT_IN[kind as keyof typeof BUILT_IN];
     const [apiVersion, plural] = CUSTOM_KINDS[kind as CustomKind];
     const definition = this.find("CustomResourceDefinition", definitionName(kind as CustomKind));
-    return definition && conditionOf(definition, "Established")?.status === "True"
-      ? `/apis/${apiVersion}/${plural}`
-      : undefined;
+    return hasCondition(definition, "Established") ? `/apis/${apiVersion}/${plural}` : undefined;
   }
 
   private report(error: unknown): void {

@@ -1,5 +1,5 @@
 import { CLUSTER, EXEMPTION, parseId, ROLE_ASSIGNMENT, same } from "../arm/ids";
-import { ArmError, merge, textField, type ArmRequest, type ArmResponse } from "../arm/protocol";
+import { ArmError, failure, merge, textField, type ArmRequest, type ArmResponse } from "../arm/protocol";
 import type { Resource, Store } from "../arm/store";
 import { SAFEGUARDS_ASSIGNMENT } from "../arm/types/cluster";
 import type { Write } from "../arm/types/resource-type";
@@ -32,7 +32,7 @@ export class AzureFaults {
     if (this.turnedAway.delete(call)) return undefined;
     const turnAway = (status: number, code: string, message: string): ArmResponse => {
       this.turnedAway.add(call);
-      return { status, headers: { "Retry-After": "1" }, body: { error: { code, message } } };
+      return { ...failure(status, code, message), headers: { "Retry-After": "1" } };
     };
     this.calls += 1;
     if (this.calls % 5 === 0 && this.armed.take("arm-throttling")) {

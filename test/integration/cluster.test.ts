@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { admissionRule, webhookConfiguration } from "../../sandbox/cluster/admission";
 import { Api } from "../../sandbox/cluster/api";
+import { tokenFor } from "../../sandbox/cluster/azure-rbac";
 import { Cluster } from "../../sandbox/cluster/cluster";
 import { conditionOf, isReady, ZONE, type Manifest, type Node, type Pod } from "../../sandbox/cluster/objects";
 import { ensureTools } from "../../lib/clients/toolchain/install";
@@ -17,7 +18,7 @@ let api: Api;
 
 function signIn(user: string): Api {
   const { server, certificateAuthorityData } = cluster;
-  return new Api({ server, certificateAuthorityData, token: cluster.tokenFor(user) });
+  return new Api({ server, certificateAuthorityData, token: tokenFor(user) });
 }
 
 async function eventually(check: () => Promise<void>): Promise<void> {

@@ -1,5 +1,5 @@
 import { EXEMPTION, parseId, ROLE_ASSIGNMENT, same, within } from "../ids";
-import { ArmError, merge, textField, type Json } from "../protocol";
+import { ArmError, merge, refuse, textField, type Json } from "../protocol";
 import { authorize, CALLER_NAMES, CALLERS, type Caller } from "../rights";
 import { CLUSTER_ADMIN, ROLE_NAMES } from "../roles";
 import type { Store } from "../store";
@@ -33,16 +33,14 @@ export const authorizationTypes: Record<string, ResourceType> = {
     accept({ store, target, body, previous }) {
       const principal = textField(body, "properties.principalId");
       if (!GUID.test(target.name)) {
-        throw new ArmError(400, "InvalidRoleAssignmentId", `The role assignment ID '${target.name}' must be a GUID.`);
+        refuse("InvalidRoleAssignmentId", `The role assignment ID '${target.name}' must be a GUID.`);
       }
-      if (!GUID.test(principal)) {
-        throw new ArmError(400, "InvalidPrincipalId", `The Principal ID '${principal}' must be a GUID.`);
-      }
+      if (!GUID.test(principal)) refuse("InvalidPrincipalId", `The Principal ID '${principal}' must be a GUID.`);
       if (!ROLE_NAMES[roleOf(body)]) {
-        throw new ArmError(400, "RoleDefinitionDoesNotExist", `The role definition '${roleOf(body)}' does not exist.`);
+        refuse("RoleDefinitionDoesNotExist", `The role definition '${roleOf(body)}' does not exist.`);
       }
       if (previous && grantOf(previous) !== grantOf(body)) {
-        throw new ArmError(400, "RoleAssignmentUpdateNotPermitted", "The principal and role cannot be updated.");
+        refuse("RoleAssignmentUpdateNotPermitted", "The principal and role cannot be updated.");
       }
       const others = store.list(ROLE_ASSIGNMENT, `${target.parent}/providers/${ROLE_ASSIGNMENT}`);
       if (others.some((other) => other !== previous && grantOf(other) === grantOf(body))) {
@@ -58,14 +56,12 @@ export const authorizationTypes: Record<string, ResourceType> = {
     accept({ store, caller, target, body }) {
       const assignment = parseId(textField(body, "properties.policyAssignmentId"));
       authorize(caller, "Microsoft.Authorization/policyAssignments/exempt/action", assignment.id);
-      const refuse = (reason: string): never => {
-        const message = `The policy exemption '${target.name}' create request is invalid. ${reason}`;
-        throw new ArmError(400, "InvalidCreatePolicyExemptionRequest", message);
-      };
-      if (!store.get(assignment.id)) refuse(`The policy assignment '${assignment.id}' could not be found.`);
-      if (!within(target.parent, assignment.parent)) refuse("Its scope is outside that of the policy assignment.");
+      const invalid = `The policy exemption '${target.name}' create request is invalid.`;
+      const reject = (reason: string): never => refuse("InvalidCreatePolicyExemptionRequest", `${invalid} ${reason}`);
+      if (!store.get(assignment.id)) reject(`The policy assignment '${assignment.id}' could not be found.`);
+      if (!within(target.parent, assignment.parent)) reject("Its scope is outside that of the policy assignment.");
       const category = textField(body, "properties.exemptionCategory");
-      if (!same(category, "Waiver") && !same(category, "Mitigated")) refuse("Its category is not known.");
+      if (!same(category, "Waiver") && !same(category, "Mitigated")) reject("Its category is not known.");
       return body;
     },
   },

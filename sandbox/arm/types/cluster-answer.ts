@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { field, isObject, listField, merge, textField, type Json } from "../protocol";
+import { isRecord } from "../../../lib/records";
+import { field, listField, merge, textField, type Json } from "../protocol";
 import type { Resource } from "../store";
 import type { Write } from "./resource-type";
 
@@ -43,7 +44,7 @@ export function clusterAnswer(cluster: Resource): Json {
     return { ...pool, availabilityZones: unlessEmpty([...zones.slice(1), ...zones.slice(0, 1)]) };
   });
   const identities = field(cluster, "identity.userAssignedIdentities");
-  const userAssignedIdentities = isObject(identities)
+  const userAssignedIdentities = isRecord(identities)
     ? Object.fromEntries(Object.entries(identities).map(([id, value]) => [respelt(id), value]))
     : undefined;
   const network = (key: string): string[] => [textField(properties, `networkProfile.${key}`)];

@@ -1,7 +1,8 @@
 import ipaddr from "ipaddr.js";
 import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "../../../lib/records";
 import { same } from "../ids";
-import { ArmError, field, isObject, listField, textField, type Json } from "../protocol";
+import { field, listField, refuse, textField, type Json } from "../protocol";
 import { MINORS, quotaOf, REVISIONS, sizeNamed, ZONES } from "../region";
 import type { Write } from "./resource-type";
 
@@ -12,10 +13,6 @@ const SUBNETS = [
   "hostedSystemProfile.systemNodeSubnetID",
   "apiServerAccessProfile.subnetId",
 ];
-
-export function refuse(code: string, message: string): never {
-  throw new ArmError(400, code, message);
-}
 
 export function revisionsOf(properties: unknown): string[] {
   return listField(properties, "serviceMeshProfile.istio.revisions");
@@ -40,7 +37,7 @@ function checkNames({ target, body }: Write, properties: Json): void {
   if (textField(properties, "nodeResourceGroup").length > 80) {
     refuse("InvalidParameter", "The length of the node resource group name is too long. The maximum length is 80.");
   }
-  const tags = Object.entries(isObject(body.tags) ? body.tags : {});
+  const tags = Object.entries(isRecord(body.tags) ? body.tags : {});
   if (tags.length > 50) refuse("InvalidTag", "A resource can have at most 50 tags.");
   for (const [name, value] of tags) {
     if (/[<>%&\\?/\p{Cc}]/u.test(name)) {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { CLUSTER, same } from "../ids";
-import { field, listField, merge, textField, type Json } from "../protocol";
+import { field, listField, merge, refuse, textField, type Json } from "../protocol";
 import { NEWEST_PATCH } from "../region";
 import { additions } from "./cluster-answer";
-import { checkCluster, refuse, revisionsOf } from "./cluster-refusals";
+import { checkCluster, revisionsOf } from "./cluster-refusals";
 import type { ResourceType, Write } from "./resource-type";
 
 export const SAFEGUARDS = "/providers/Microsoft.ContainerService/deploymentSafeguards/default";

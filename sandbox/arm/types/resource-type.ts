@@ -1,12 +1,9 @@
 import type { ResourceId } from "../ids";
-import type { Json } from "../protocol";
-import type { Caller } from "../rights";
+import type { Actor, Json } from "../protocol";
 import type { Resource, Store } from "../store";
 
-export interface Write {
+export interface Write extends Actor {
   readonly store: Store;
-  readonly caller: Caller;
-  readonly tenantId: string;
   readonly target: ResourceId;
   readonly body: Json;
   readonly previous?: Resource;

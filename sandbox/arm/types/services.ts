@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { CLUSTER, DEPLOYMENT, RESOURCE_GROUP } from "../ids";
-import { ArmError, merge, textField, type Json } from "../protocol";
+import { ArmError, merge, refuse, textField, type Json } from "../protocol";
 import type { ResourceType, Write } from "./resource-type";
 
 export const STORAGE_SUFFIX = "core.sandbox.invalid";
@@ -62,9 +62,7 @@ export const serviceTypes: Record<string, ResourceType> = {
 
   [STORAGE_ACCOUNT]: {
     accept: adding(({ store, target: { name }, previous }) => {
-      if (!/^[a-z\d]{3,24}$/.test(name)) {
-        throw new ArmError(400, "AccountNameInvalid", `${name} is not a valid storage account name.`);
-      }
+      if (!/^[a-z\d]{3,24}$/.test(name)) refuse("AccountNameInvalid", `${name} is not a valid storage account name.`);
       if (!previous && store.list(STORAGE_ACCOUNT).some((account) => account.name === name)) {
         throw new ArmError(409, "StorageAccountAlreadyTaken", `The storage account named ${name} is already taken.`);
       }
@@ -81,7 +79,7 @@ export const serviceTypes: Record<string, ResourceType> = {
     accept: adding((write) => {
       const { name } = write.target;
       if (/^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/.test(name)) return { etag: stable(write, "etag") };
-      throw new ArmError(400, "ContainerOperationFailure", `${name} is not a valid container name.`);
+      refuse("ContainerOperationFailure", `${name} is not a valid container name.`);
     }),
   },
 };

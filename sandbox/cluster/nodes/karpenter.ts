@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { conditionOf, HOSTNAME, isFinished, isReady, observedCondition, quantity, timestamp } from "../objects";
 import type { Claim, Node, Pod, Resource, Volume } from "../objects";
 import type { Requeue, World } from "../world";
-import { allocatable, NODE_CLASS, offeringsOf, POOL, type NodePool } from "./offerings";
+import { allocatable, NODE_CLASS, offeringsOf, POOL, type Capacity, type NodePool } from "./offerings";
 import { planLaunches, type Launch } from "./plan";
 
 const FINALIZER = "karpenter.azure.com/termination";
@@ -94,7 +94,7 @@ function launches(world: World, location: string): Launch[] {
 
 function register(world: World, launch: Launch): Promise<void> {
   const name = `aks-${launch.labels[POOL]?.slice(0, 50)}-${randomBytes(3).toString("hex")}`;
-  const amounts = ({ cpu, memory }: { cpu: number; memory: number }): object => ({
+  const amounts = ({ cpu, memory }: Capacity): object => ({
     cpu: String(cpu),
     memory: String(memory),
     pods: "250",

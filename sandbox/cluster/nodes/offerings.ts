@@ -9,11 +9,11 @@ export type NodePool = Resource<{
   };
 }>;
 
+export type Capacity = Readonly<Record<"cpu" | "memory", number>>;
+
 /** A node that a pool could launch. */
-export interface Offering {
+export interface Offering extends Capacity {
   readonly labels: Labels;
-  readonly cpu: number;
-  readonly memory: number;
 }
 
 export const POOL = "karpenter.sh/nodepool";
@@ -124,7 +124,7 @@ function machine(name: string): Offering[] {
 }
 
 /** What is left for pods after the kubelet's share, its margin against eviction, and AKS's own pods, which are absent here. */
-export function allocatable({ cpu, memory }: Offering): { cpu: number; memory: number } {
+export function allocatable({ cpu, memory }: Capacity): Capacity {
   const size = memory / VISIBLE / GIB;
   const upTo = (end: number): number => Math.min(size, end);
   const keptGib = 0.02 * size + 0.04 * upTo(128) + 0.04 * upTo(16) + 0.1 * upTo(8) + 0.05 * upTo(4);

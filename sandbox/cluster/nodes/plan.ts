@@ -1,6 +1,6 @@
 import { HOSTNAME, isFinished, meets, quantity, selects, ZONE } from "../objects";
 import type { AffinityTerm, Labels, Node, NodeSelector, Pod, Taint } from "../objects";
-import { allocatable, POOL, type NodePool, type Offering } from "./offerings";
+import { allocatable, POOL, type Capacity, type NodePool, type Offering } from "./offerings";
 
 export interface Situation {
   /** Those that the scheduler could not place. */
@@ -100,7 +100,7 @@ function tolerates({ spec: { tolerations = [] } }: Pod, taints: readonly Taint[]
   return taints.every((taint) => taint.effect === "PreferNoSchedule" || tolerated(taint));
 }
 
-function requests(pods: readonly Pod[]): { cpu: number; memory: number } {
+function requests(pods: readonly Pod[]): Capacity {
   const total = (name: string): number =>
     sum(
       pods.map(({ spec: { containers, initContainers = [] } }) => {
@@ -113,7 +113,7 @@ function requests(pods: readonly Pod[]): { cpu: number; memory: number } {
 }
 
 /** What a pool's limits leave for one of its nodes. */
-function headroom(bin: Bin, bins: readonly Bin[], pools: Situation["pools"]): { cpu: number; memory: number } {
+function headroom(bin: Bin, bins: readonly Bin[], pools: Situation["pools"]): Capacity {
   const name = bin.options[0]?.labels[POOL];
   const limits = pools.find(({ pool }) => pool.metadata.name === name)?.pool.spec.limits ?? {};
   const others = bins.filter((other) => other !== bin && other.options[0]?.labels[POOL] === name);

@@ -1,14 +1,10 @@
 import { admissionWebhook, type AdmissionRequest, type Verdict } from "../admission";
 import type { Egress } from "../egress";
-import type { Resource, Service } from "../objects";
+import type { Metadata, Resource, Service } from "../objects";
 import type { World } from "../world";
 import { hasEndpoints } from "./presence";
 
-interface ServiceReference {
-  name: string;
-  namespace: string;
-}
-
+type ServiceReference = Pick<Metadata, "name" | "namespace">;
 type Configuration = Resource & { webhooks?: { clientConfig: { service?: ServiceReference; caBundle?: string } }[] };
 
 /** Decisions by webhook path. */

@@ -1,16 +1,5 @@
-import type { Container, PodSpec, Resource, Service } from "../objects";
-import { containersOf, isSpread, rivalsOf, type Workload } from "./rules";
-
-/** The further fields of a Pod that are in question here. */
-interface Details extends Omit<PodSpec, "volumes"> {
-  volumes?: { name: string; hostPath?: { path: string } }[];
-  securityContext?: { sysctls?: { name: string }[] };
-}
-interface Detailed extends Container {
-  startupProbe?: object;
-  lifecycle?: Record<string, object>;
-  volumeMounts?: { name: string; readOnly?: boolean }[];
-}
+import type { PodSpec, Resource, Service } from "../objects";
+import { containersOf, isSpread, lacksRequests, rivalsOf, type Workload } from "./rules";
 
 export const READABLE_HOST_PATHS = ["/var/log", "/hostfs"];
 export const DOUBTED_SYSCTLS = ["net.ipv4.tcp_rmem", "net.ipv4.tcp_wmem"];
@@ -24,15 +13,15 @@ export function doubtsAbout(object: Resource, services: readonly Service[]): str
     "a label under kubernetes.azure.com/": labels.some((key) => key.startsWith("kubernetes.azure.com/")),
     "a second Service whose port differs only in its protocol":
       object.kind === "Service" && rivalsOf(object as Service, services, false).length > 0,
-    ...(pod && doubtsAboutPods(object as Workload, pod.spec as Details)),
+    ...(pod && doubtsAboutPods(object as Workload, pod.spec as PodSpec)),
   };
   return Object.entries(doubts).flatMap(([what, seen]) =>
     seen ? `the sandbox cannot tell whether AKS admits ${what}` : [],
   );
 }
 
-function doubtsAboutPods({ kind, spec }: Workload, pod: Details): Record<string, boolean | undefined> {
-  const containers: Detailed[] = containersOf({ spec: pod });
+function doubtsAboutPods({ kind, spec }: Workload, pod: PodSpec): Record<string, boolean | undefined> {
+  const containers = containersOf({ spec: pod });
   const handlers = containers.flatMap(({ livenessProbe, readinessProbe, startupProbe, lifecycle }) => [
     ...[livenessProbe, readinessProbe, startupProbe],
     ...Object.values(lifecycle ?? {}),
@@ -41,8 +30,7 @@ function doubtsAboutPods({ kind, spec }: Workload, pod: Details): Record<string,
     containers.some(({ volumeMounts }) => volumeMounts?.some(({ name, readOnly }) => name === volume && !readOnly));
   return {
     "an image with a registry's port and no tag": containers.some(({ image }) => /:\d+\/[^:@]+$/.test(image)),
-    "a CronJob without requests":
-      kind === "CronJob" && containers.some(({ resources }) => !resources?.requests?.cpu || !resources.requests.memory),
+    "a CronJob without requests": kind === "CronJob" && containers.some(lacksRequests),
     "a memory limit without a request": containers.some(
       ({ resources }) => resources?.limits?.memory && !resources.requests?.memory,
     ),

@@ -17,11 +17,9 @@ export interface Constraints {
   readonly admission?: "webhook" | "vap";
 }
 
-const PODS = admissionRule([""], ["pods"], ["CREATE"]);
-const JOBS = admissionRule(["batch"], ["jobs"], ["CREATE"]);
 const JUDGED = [
-  PODS,
-  JOBS,
+  admissionRule([""], ["pods"], ["CREATE"]),
+  admissionRule(["batch"], ["jobs"], ["CREATE"]),
   admissionRule(["apps"], ["deployments", "statefulsets", "daemonsets", "replicasets"]),
   admissionRule(["", "batch", "storage.k8s.io"], ["services", "replicationcontrollers", "cronjobs", "storageclasses"]),
 ];
@@ -70,22 +68,12 @@ export class Gatekeeper {
   }
 
   private async register(failurePolicy: string): Promise<void> {
-    const { plane } = this;
-    const common = { timeoutSeconds: 3, namespaceSelector: namespaces("NotIn", UNJUDGED_NAMESPACES) };
     const mutation = admissionWebhook((request) => this.mutate(request));
     const validation = admissionWebhook((request, { connection }) => this.validate(request, connection));
-    const mutating = { name: "mutation.gatekeeper.sh", clientConfig: plane.serve("/v1/mutate", mutation) };
-    const validating = { name: "validation.gatekeeper.sh", clientConfig: plane.serve("/v1/admit", validation) };
-    await plane.api.apply(
-      webhookConfiguration("Mutating", "gatekeeper-mutating-webhook-configuration", [
-        { ...common, ...mutating, rules: JUDGED, failurePolicy: "Ignore" },
-      ]),
-    );
-    await plane.api.apply(
-      webhookConfiguration("Validating", "gatekeeper-validating-webhook-configuration", [
-        { ...common, ...validating, rules: JUDGED, failurePolicy },
-      ]),
-    );
+    const mutating = { name: "mutation.gatekeeper.sh", clientConfig: this.plane.serve("/v1/mutate", mutation) };
+    const validating = { name: "validation.gatekeeper.sh", clientConfig: this.plane.serve("/v1/admit", validation) };
+    await this.plane.api.apply(configuration("Mutating", mutating, "Ignore"));
+    await this.plane.api.apply(configuration("Validating", validating, failurePolicy));
   }
 
   private async mutate({ object, namespace, userInfo }: AdmissionRequest): Promise<Verdict> {
@@ -120,6 +108,12 @@ export class Gatekeeper {
       denial: deny.length ? { code: 403, reason: "Forbidden", message: deny.join("\n") } : undefined,
     };
   }
+}
+
+function configuration(type: "Mutating" | "Validating", endpoint: object, failurePolicy: string): Manifest {
+  const namespaceSelector = namespaces("NotIn", UNJUDGED_NAMESPACES);
+  const webhook = { timeoutSeconds: 3, namespaceSelector, ...endpoint, rules: JUDGED, failurePolicy };
+  return webhookConfiguration(type, `gatekeeper-${type.toLowerCase()}-webhook-configuration`, [webhook]);
 }
 
 function effectsIn(namespace: string | undefined, replica: Constraints | undefined): Effects {

@@ -32,20 +32,19 @@ export function containersOf(pod: Pick<Resource, "spec">): Container[] {
   return [...containers, ...initContainers];
 }
 
-export function isSpread({
-  affinity,
-  topologySpreadConstraints,
-}: Pick<PodSpec, "affinity" | "topologySpreadConstraints">): boolean {
-  return !!affinity?.podAntiAffinity || !!topologySpreadConstraints?.length;
+export function lacksRequests({ resources }: Container): boolean {
+  return !resources?.requests?.cpu || !resources.requests.memory;
+}
+
+export function isSpread(pod: PodSpec): boolean {
+  return !!pod.affinity?.podAntiAffinity || !!pod.topologySpreadConstraints?.length;
 }
 
 /** The other Services that have this one's selector and one of its ports. */
 export function rivalsOf({ metadata, spec }: Service, services: readonly Service[], sameProtocol: boolean): Service[] {
   if (!spec.selector || spec.clusterIP === "None") return [];
   const portsOf = ({ ports = [] }: Service["spec"]): string[] =>
-    ports.map(
-      ({ port, protocol = "TCP" }: { port: number; protocol?: string }) => `${port} ${sameProtocol && protocol}`,
-    );
+    ports.map(({ port, protocol = "TCP" }) => `${port} ${sameProtocol && protocol}`);
   return services
     .filter((other) => other.metadata.name !== metadata.name && other.spec.clusterIP !== "None")
     .filter((other) => isDeepStrictEqual({ ...other.spec.selector }, { ...spec.selector }))
@@ -72,7 +71,7 @@ const RULES = {
     kinds: ["Pod"],
     violations: (pod) =>
       containersOf(pod)
-        .filter(({ resources }) => !resources?.requests?.cpu || !resources.requests.memory)
+        .filter(lacksRequests)
         .map(({ name }) => `container <${name}> has no resource requests`),
     cel: {
       expression: `${ALL_CONTAINERS}.all(c, ['cpu', 'memory'].all(r, r in c.?resources.?requests.orValue({})))`,

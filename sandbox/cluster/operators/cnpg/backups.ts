@@ -1,4 +1,4 @@
-import { conditionOf, isReady, ownedBy, timestamp, type Pod, type Resource } from "../../objects";
+import { hasCondition, isReady, ownedBy, timestamp, type Pod, type Resource } from "../../objects";
 import type { World } from "../../world";
 import { canSignIn, folderOf, hasSidecar, reportWindow, writerOf, writtenArchive, type Archive } from "./archive";
 import { NO_ACCESS, type Archives } from "./barman";
@@ -101,7 +101,7 @@ export class Backups {
     if (this.world.find("Pod", name, namespace)?.metadata.uid !== uid) {
       return this.fail(backup, `instance manager was restarted during backup on pod ${name}`);
     }
-    if (name === database.status?.currentPrimary && conditionOf(database, ARCHIVING)?.status !== "True") return;
+    if (name === database.status?.currentPrimary && !hasCondition(database, ARCHIVING)) return;
     const now = Date.now();
     const [folder, current] = [folderOf(archive), folderOf(writtenArchive(this.world, database))];
     if (current && name === database.status?.currentPrimary) this.archives.archiveWal(current, writerOf(database), now);

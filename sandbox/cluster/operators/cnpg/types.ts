@@ -1,14 +1,10 @@
-import type { Labels, PodSpec, Resource, Resources } from "../../objects";
+import type { Labels, Metadata, PodSpec, Resource, Resources } from "../../objects";
 
-interface Inherited {
-  labels?: Labels;
-  annotations?: Labels;
-}
+type Inherited = Pick<Metadata, "labels" | "annotations">;
 
 export interface Plugin {
   name: string;
   enabled?: boolean;
-  isWALArchiver?: boolean;
   parameters?: { barmanObjectName?: string; serverName?: string };
 }
 
