@@ -92,13 +92,8 @@ export class Clusters {
     const directory = mkdtempSync(join(this.options.directory, `${name}-`));
     try {
       const location = textField(resource, "location");
-      const cluster = await Cluster.start({
-        ...this.options,
-        directory,
-        location,
-        tenantId: textField(resource, "properties.aadProfile.tenantID"),
-        archives: this.archives,
-      });
+      const tenantId = textField(resource, "properties.aadProfile.tenantID");
+      const cluster = await Cluster.start({ ...this.options, directory, location, tenantId, archives: this.archives });
       this.running.set(uidOf(resource), { id, name, cluster });
     } catch (error) {
       this.store.delete(id);

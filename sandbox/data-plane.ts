@@ -4,10 +4,7 @@ import { STORAGE_SUFFIX } from "./arm/types/services";
 import { VAULT_SUFFIX } from "./arm/types/stored";
 
 /** What the names of vaults and storage accounts end in. */
-export const DATA_DOMAINS = [
-  VAULT_SUFFIX,
-  ...["blob", "queue", "file"].map((service) => `${service}.${STORAGE_SUFFIX}`),
-];
+export const DATA_DOMAINS = [VAULT_SUFFIX, ...["blob", "queue", "file"].map((kind) => `${kind}.${STORAGE_SUFFIX}`)];
 
 export function asksForSettings({ url = "" }: IncomingMessage): boolean {
   return url.includes("restype=service") && url.includes("comp=properties");

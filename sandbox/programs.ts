@@ -35,11 +35,8 @@ function writeScript(directory: string, name: string, script: string): void {
 
 /** Puts Terraform or OpenTofu on the sandbox's PATH, unable to touch any state but the sandbox's. */
 export function installGuarded(directory: string, name: "terraform" | "tofu", { bin }: Tools): void {
-  writeScript(
-    directory,
-    name,
-    `real=${quote(join(bin, name))} sandbox=${quote(realpathSync(directory))}\n${GUARD_STATE}`,
-  );
+  const settings = `real=${quote(join(bin, name))} sandbox=${quote(realpathSync(directory))}`;
+  writeScript(directory, name, `${settings}\n${GUARD_STATE}`);
 }
 
 /** Fills the sandbox's `bin` folder, and makes the pinned providers the only ones to be had. */
@@ -53,16 +50,14 @@ export function installPrograms(directory: string, tools: Tools): void {
   // OpenTofu looks under its own registry's name, and follows a link only at the level of the platform.
   const providers = join(tools.plugins, "registry.terraform.io");
   const forOpenTofu = join(directory, "providers");
-  const platforms = readdirSync(providers, { recursive: true, encoding: "utf8" }).filter(
-    (path) => path.split("/").length === 4,
-  );
+  const paths = readdirSync(providers, { recursive: true, encoding: "utf8" });
+  const platforms = paths.filter((path) => path.split("/").length === 4);
   for (const platform of platforms) {
     const link = join(forOpenTofu, "registry.opentofu.org", platform);
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(join(providers, platform), link);
   }
-  const mirrors = [tools.plugins, forOpenTofu].map(
-    (path) => `  filesystem_mirror { path = ${JSON.stringify(path)} }\n`,
-  );
-  writeFileSync(join(directory, "terraformrc"), `provider_installation {\n${mirrors.join("")}}\n`);
+  const mirror = (path: string): string => `  filesystem_mirror { path = ${JSON.stringify(path)} }\n`;
+  const settings = `provider_installation {\n${mirror(tools.plugins)}${mirror(forOpenTofu)}}\n`;
+  writeFileSync(join(directory, "terraformrc"), settings);
 }

@@ -16,11 +16,9 @@ export function adminsIn(projectDirectory: string): string[] {
 /** By release, the Service and port that the files say a chart has. A stand-in cannot know better. */
 export function servicesIn(projectDirectory: string): Record<string, { name: string; port: number }> {
   const apps = environmentsIn(projectDirectory).flatMap(({ apps }) => Object.entries(apps));
-  return Object.fromEntries(
-    apps.flatMap(([name, app]) =>
-      "chart" in app
-        ? [[`${app.namespace}/${name}`, { name: app.service ?? name, port: app.port ?? DEFAULTS.chart.port }]]
-        : [],
-    ),
-  );
+  const services = apps.flatMap(([name, app]) => {
+    if (!("chart" in app)) return [];
+    return [[`${app.namespace}/${name}`, { name: app.service ?? name, port: app.port ?? DEFAULTS.chart.port }]];
+  });
+  return Object.fromEntries(services);
 }

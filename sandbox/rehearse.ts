@@ -140,11 +140,8 @@ export async function rehearse(
   const standIns = sandbox.standIns.all;
   report({ environment: environment.name, passed: !error, seconds, steps, faults, standIns, error: error?.message });
   if (error instanceof DrydockError) {
-    throw new DrydockError(
-      error.message,
-      { details: [`its logs stay in ${directory} until the next rehearsal`] },
-      error.exitCode,
-    );
+    const details = [`its logs stay in ${directory} until the next rehearsal`];
+    throw new DrydockError(error.message, { details }, error.exitCode);
   }
   if (error) throw error;
   rmSync(directory, { recursive: true, force: true, maxRetries: 3 });

@@ -110,24 +110,20 @@ export class Sandbox {
       if (host.endsWith(BLOB_HOSTS) && sandbox.storage) return sandbox.storage.front;
       return DATA_DOMAINS.some((domain) => host.endsWith(`.${domain}`)) ? dataPlane : undefined;
     });
+    const tokens = Object.fromEntries(CALLER_NAMES.map((name) => [name, tokenFor(name)]));
     const endpoints: Endpoints = {
       projectDirectory,
       directory,
       azure: await listen(azure, closing.signal),
       gateway: `http://${await listen(proxy, closing.signal)}`,
       clientSecret: entra.secret,
-      clusterTokens: Object.fromEntries(
-        CALLER_NAMES.map((name) => [name, tokenFor(name)]),
-      ) as Endpoints["clusterTokens"],
+      clusterTokens: tokens as Endpoints["clusterTokens"],
       remoteState: usesRemoteState(options),
     };
     const sandbox: Sandbox = new Sandbox(endpoints, options, tools, closing);
     const { store } = sandbox;
-    const log = join(directory, "arm.log");
-    azure.on(
-      "request",
-      azureListener(entra, (call) => sandbox.answer(call), log),
-    );
+    const listener = azureListener(entra, (call) => sandbox.answer(call), join(directory, "arm.log"));
+    azure.on("request", listener);
     if (endpoints.remoteState) {
       const azurite = findAzurite(projectDirectory);
       sandbox.storage = await StateStorage.start({ azurite, directory, certificate, entra, store }).catch((error) => {

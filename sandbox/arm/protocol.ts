@@ -51,11 +51,8 @@ export function refuse(code: string, message: string): never {
 
 /** The refusal of what Azure would do, and the sandbox cannot. */
 export function notModelled(what: string): ArmError {
-  return new ArmError(
-    400,
-    "NotInTheSandbox",
-    `The sandbox does not model ${what}; leave that resource out of rehearsals.`,
-  );
+  const message = `The sandbox does not model ${what}; leave that resource out of rehearsals.`;
+  return new ArmError(400, "NotInTheSandbox", message);
 }
 
 /** The value at a dotted path, if the path exists. */

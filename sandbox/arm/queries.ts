@@ -1,3 +1,4 @@
+import { unique } from "../../lib/records";
 import { CLUSTER, parseId, parsePath, RESOURCE_GROUP, ROLE_ASSIGNMENT, same, within, type ResourceId } from "./ids";
 import { ArmError, textField, type ArmRequest, type Json } from "./protocol";
 import { regionAnswer } from "./region";
@@ -34,10 +35,8 @@ export function query(store: Store, request: ArmRequest): Json {
 /** Every resource provider is registered. */
 export function provider(store: Store, subscription: string, namespace: string): Json {
   const types = store.list(undefined, subscription).filter(({ type }) => within(type, namespace));
-  const resourceTypes = [...new Set(types.map(({ type }) => type.slice(namespace.length + 1)))].map((resourceType) => ({
-    resourceType,
-    apiVersions: ["2026-04-01"],
-  }));
+  const names = unique(types.map(({ type }) => type.slice(namespace.length + 1)));
+  const resourceTypes = names.map((resourceType) => ({ resourceType, apiVersions: ["2026-04-01"] }));
   return { id: `${subscription}/providers/${namespace}`, namespace, registrationState: "Registered", resourceTypes };
 }
 
@@ -50,20 +49,16 @@ function list(store: Store, { caller, query }: ArmRequest, scope: ResourceId, ty
     return [...CALLERS[caller].permissions, { actions: [], notActions: [], dataActions: [...blobs, ...cluster] }];
   }
   if (same(type, ROLE_DEFINITION)) {
-    return filtered(
-      Object.keys(ROLE_NAMES).map((id) => roleDefinition(scope, id)),
-      filter,
-    );
+    const definitions = Object.keys(ROLE_NAMES).map((id) => roleDefinition(scope, id));
+    return filtered(definitions, filter);
   }
   if (same(type, "Microsoft.Resources/subscriptions/providers")) {
     return NAMESPACES.map((namespace) => provider(store, scope.id, namespace));
   }
   if (/^Microsoft\.Resources\/subscriptions(\/resourceGroups)?\/resources$/i.test(type)) {
     if (scope.group) store.require(scope);
-    return filtered(store.list(undefined, scope.id).filter(isTracked), filter).map((resource) => ({
-      ...resource,
-      properties: undefined,
-    }));
+    const tracked = store.list(undefined, scope.id).filter(isTracked);
+    return filtered(tracked, filter).map((resource) => ({ ...resource, properties: undefined }));
   }
   if (/^Microsoft\.Authorization\//i.test(type)) {
     const applies = ({ id }: Resource): boolean =>

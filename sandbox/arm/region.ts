@@ -26,13 +26,11 @@ interface Size {
   readonly disk: boolean;
 }
 
+type Quota = Record<"limit" | "currentValue", number>;
+
 const SIZES: readonly Size[] = [
-  ...["DS3_v2", "DS12_v2"].map((size) => ({
-    name: `Standard_${size}`,
-    family: "standardDSv2Family",
-    vcpus: 4,
-    disk: true,
-  })),
+  { name: "Standard_DS3_v2", family: "standardDSv2Family", vcpus: 4, disk: true },
+  { name: "Standard_DS12_v2", family: "standardDSv2Family", vcpus: 4, disk: true },
   ...[...WITH_DISK, ...WITHOUT_DISK].flatMap((series) =>
     [2, 4, 8, 16, 32, 48, 64].map((vcpus) => ({
       name: `Standard_${series.replace("#", String(vcpus))}`,
@@ -48,12 +46,7 @@ export function sizeNamed(name: string): Size | undefined {
 }
 
 /** The limit of a family, or of `cores`, and what the clusters' own pools take of it. Karpenter's nodes are not counted. */
-export function quotaOf(
-  store: Store,
-  subscription: string,
-  location: string,
-  name: string,
-): { limit: number; currentValue: number } {
+export function quotaOf(store: Store, subscription: string, location: string, name: string): Quota {
   const currentValue = store
     .list(CLUSTER, subscription)
     .filter((cluster) => same(textField(cluster, "location"), location))
@@ -105,12 +98,8 @@ export function regionAnswer(store: Store, subscription: string, path: string, f
   if (asks("Compute", "/skus")) return { value: SIZES.map((size) => sku(size, location)) };
   if (asks("Compute", "/usages")) {
     const names = ["cores", "lowPriorityCores", ...new Set(SIZES.map(({ family }) => family))];
-    const usage = (value: string): Json => ({
-      unit: "Count",
-      name: { value },
-      ...quotaOf(store, subscription, location, value),
-    });
-    return { value: names.map(usage) };
+    const quota = (name: string): Quota => quotaOf(store, subscription, location, name);
+    return { value: names.map((value) => ({ unit: "Count", name: { value }, ...quota(value) })) };
   }
   if (asks("ContainerService", "/kubernetesVersions")) {
     return { values: [Math.min(...MINORS) - 1, ...MINORS].reverse().map(kubernetesVersion) };

@@ -95,7 +95,6 @@ export class Resources {
 
 function withIdentity(body: Json, { previous, tenantId }: Write): Json {
   if (!/SystemAssigned/i.test(textField(body, "identity.type"))) return body;
-  return merge(body, {
-    identity: { principalId: textField(previous, "identity.principalId") || randomUUID(), tenantId },
-  });
+  const principalId = textField(previous, "identity.principalId") || randomUUID();
+  return merge(body, { identity: { principalId, tenantId } });
 }

@@ -63,11 +63,8 @@ export function authorize(caller: Caller, action: string, scope: string): void {
   const { id, permissions } = CALLERS[caller];
   const listed = (patterns: readonly string[]): boolean => patterns.some((pattern) => matches(pattern, action));
   if (permissions.some(({ actions, notActions }) => listed(actions) && !listed(notActions))) return;
-  throw new ArmError(
-    403,
-    "AuthorizationFailed",
-    `The client '${id}' with object id '${id}' does not have authorization to perform action '${action}' over scope '${scope}' or the scope is invalid. If access was recently granted, please refresh your credentials.`,
-  );
+  const message = `The client '${id}' with object id '${id}' does not have authorization to perform action '${action}' over scope '${scope}' or the scope is invalid. If access was recently granted, please refresh your credentials.`;
+  throw new ArmError(403, "AuthorizationFailed", message);
 }
 
 /** The state of infra-access is for the security team, and any other blob for the Contributor. */

@@ -36,9 +36,8 @@ export class Store {
   }
 
   list(type?: string, scope = ""): Resource[] {
-    return [...this.resources.values()].filter(
-      ({ id }) => within(id, scope) && (!type || same(parseId(id).type, type)),
-    );
+    const inScope = [...this.resources.values()].filter(({ id }) => within(id, scope));
+    return type ? inScope.filter(({ id }) => same(parseId(id).type, type)) : inScope;
   }
 
   /** Whether something lies in a group that the sandbox never made, where the customer's own resources are. */

@@ -30,9 +30,9 @@ export function readTemplate(store: Store, scope: ResourceId, deployment: unknow
     throw invalidTemplate("the sandbox only runs Incremental mode");
 
   const idIn = (place: string, [type, ...names]: unknown[]): string => {
-    const id = buildId(place, String(type), names.join("/"));
-    if (!id)
-      throw invalidTemplate(`the type '${type}' and the name '${names.join("/")}' have different segment lengths`);
+    const name = names.join("/");
+    const id = buildId(place, String(type), name);
+    if (!id) throw invalidTemplate(`the type '${type}' and the name '${name}' have different segment lengths`);
     return id;
   };
   const lookUp = (kind: string, name: unknown, value: unknown): unknown => {

@@ -28,18 +28,9 @@ export function admissionWebhook<Subject = Resource>(
   return async ({ request }, call) => {
     const { denial, warnings, spec } = await decide(request, call);
     const patch = spec && Buffer.from(JSON.stringify([{ op: "add", path: "/spec", value: spec }])).toString("base64");
-    return {
-      apiVersion: "admission.k8s.io/v1",
-      kind: "AdmissionReview",
-      response: {
-        uid: request.uid,
-        allowed: !denial,
-        status: denial,
-        warnings,
-        patch,
-        patchType: patch && "JSONPatch",
-      },
-    };
+    const patchType = patch && "JSONPatch";
+    const response = { uid: request.uid, allowed: !denial, status: denial, warnings, patch, patchType };
+    return { apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", response };
   };
 }
 

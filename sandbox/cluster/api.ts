@@ -28,12 +28,9 @@ export class Api extends KubeClient {
 /** Polls for a step of the start-up that has no event to watch. */
 export async function until(what: string, done: () => Promise<boolean>): Promise<void> {
   const deadline = Date.now() + PATIENCE_MS;
+  const next = "free some processor time or memory, then run this again";
   while (!(await done())) {
-    if (Date.now() > deadline) {
-      throw new DrydockError(`the sandbox gave up waiting for ${what}`, {
-        next: "free some processor time or memory, then run this again",
-      });
-    }
+    if (Date.now() > deadline) throw new DrydockError(`the sandbox gave up waiting for ${what}`, { next });
     await sleep(50);
   }
 }

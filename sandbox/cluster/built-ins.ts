@@ -16,6 +16,12 @@ const STORAGE_CLASSES = ["default", "managed-csi", "managed-csi-premium"].map((n
   allowVolumeExpansion: true,
 }));
 
+const DEFAULT_REQUIREMENTS = [
+  { key: "kubernetes.io/arch", operator: "In", values: ["amd64"] },
+  { key: "karpenter.sh/capacity-type", operator: "In", values: ["on-demand"] },
+  { key: "karpenter.azure.com/sku-family", operator: "In", values: ["D"] },
+];
+
 const CUSTOM_OBJECTS: Manifest[] = [
   {
     apiVersion: "gateway.networking.k8s.io/v1",
@@ -28,18 +34,7 @@ const CUSTOM_OBJECTS: Manifest[] = [
     apiVersion: "karpenter.sh/v1",
     kind: "NodePool",
     metadata: { name: "default" },
-    spec: {
-      template: {
-        spec: {
-          nodeClassRef: NODE_CLASS,
-          requirements: [
-            { key: "kubernetes.io/arch", operator: "In", values: ["amd64"] },
-            { key: "karpenter.sh/capacity-type", operator: "In", values: ["on-demand"] },
-            { key: "karpenter.azure.com/sku-family", operator: "In", values: ["D"] },
-          ],
-        },
-      },
-    },
+    spec: { template: { spec: { nodeClassRef: NODE_CLASS, requirements: DEFAULT_REQUIREMENTS } } },
   },
 ];
 

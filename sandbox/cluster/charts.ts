@@ -25,8 +25,8 @@ export function chartRepository({ charts, crds, services, onStandIn }: ChartRepo
   const repositoryOf = (name: string, version: string): Map<string, string | Buffer> => {
     const real = charts && existsSync(join(charts, name, "Chart.yaml"));
     const files = real ? readChart(join(charts, name)) : standInChart(name, version, crds, services?.());
-    if (!real)
-      onStandIn?.({ where: "chart", type: name, name: version, treatment: isOperator(name) ? "imitated" : "replaced" });
+    const treatment = isOperator(name) ? "imitated" : "replaced";
+    if (!real) onStandIn?.({ where: "chart", type: name, name: version, treatment });
     // A real chart is listed under its own version, so that Helm refuses it if another was asked for.
     const chart = parse(String(files["Chart.yaml"])) as { version: string };
     // Helm caches a download under its file name alone, so no two charts may share one.

@@ -167,11 +167,8 @@ export class ControlPlane {
     };
     if (scheduler) this.run("kube-scheduler", common);
     if (controllers.length === 0) return;
-    this.run("kube-controller-manager", {
-      ...common,
-      controllers: controllers.join(),
-      "flex-volume-plugin-dir": join(directory, "flex-volumes"),
-    });
+    const own = { controllers: controllers.join(), "flex-volume-plugin-dir": join(directory, "flex-volumes") };
+    this.run("kube-controller-manager", { ...common, ...own });
   }
 
   private run(name: string, flags: Record<string, string | number | boolean>): void {
@@ -183,11 +180,8 @@ export class ControlPlane {
     this.processes.set(name, child);
     void child.exited.then(() => {
       if (this.processes.get(name) !== child) return;
-      const lastLines = readFileSync(log, "utf8").trim().split("\n").slice(-3);
-      this.failure ??= new DrydockError(`the sandbox's ${name} stopped`, {
-        details: lastLines,
-        next: "run this again",
-      });
+      const details = readFileSync(log, "utf8").trim().split("\n").slice(-3);
+      this.failure ??= new DrydockError(`the sandbox's ${name} stopped`, { details, next: "run this again" });
     });
   }
 

@@ -52,19 +52,13 @@ function minimalDefinition(kind: CustomKind): Manifest {
   const [group = "", version] = apiVersion.split("/");
   const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   const schema = { openAPIV3Schema: { type: "object", properties: { spec: anything, status: anything } } };
+  const versions = [{ name: version, served: true, storage: true, subresources: { status: {} }, schema }];
   // The API server keeps *.k8s.io for definitions that carry this annotation.
-  const annotations = group.endsWith(".k8s.io")
-    ? { "api-approved.kubernetes.io": "unapproved, a stand-in" }
-    : undefined;
+  const approval = { "api-approved.kubernetes.io": "unapproved, a stand-in" };
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: definitionName(kind), annotations },
-    spec: {
-      group,
-      scope,
-      names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, subresources: { status: {} }, schema }],
-    },
+    metadata: { name: definitionName(kind), annotations: group.endsWith(".k8s.io") ? approval : undefined },
+    spec: { group, scope, names: { kind, plural }, versions },
   };
 }

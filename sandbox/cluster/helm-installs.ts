@@ -3,6 +3,7 @@ import type { ControlPlane } from "./control-plane";
 import type { Resource } from "./objects";
 
 type Hold = (release: string, object: Resource) => Promise<void> | undefined;
+type Observer = (object: Resource) => void;
 
 /** Keeps the API server waiting on `hold` each time that Helm creates an object. */
 async function intercept(plane: ControlPlane, name: string, settings: object, hold: Hold): Promise<void> {
@@ -11,25 +12,17 @@ async function intercept(plane: ControlPlane, name: string, settings: object, ho
     if (release) await hold(release, object);
     return {};
   });
-  await plane.api.apply(
-    webhookConfiguration("Validating", `sandbox-${name}`, [
-      {
-        name: `${name}.sandbox.invalid`,
-        clientConfig: plane.serve(`/${name}`, webhook),
-        objectSelector: { matchLabels: { "app.kubernetes.io/managed-by": "Helm" } },
-        matchConditions: [FROM_A_USER, { name: "for-real", expression: "!request.dryRun" }],
-        ...settings,
-      },
-    ]),
-  );
+  const registration = {
+    name: `${name}.sandbox.invalid`,
+    clientConfig: plane.serve(`/${name}`, webhook),
+    objectSelector: { matchLabels: { "app.kubernetes.io/managed-by": "Helm" } },
+    matchConditions: [FROM_A_USER, { name: "for-real", expression: "!request.dryRun" }],
+  };
+  await plane.api.apply(webhookConfiguration("Validating", `sandbox-${name}`, [{ ...registration, ...settings }]));
 }
 
 /** Holds the first object of each release until `listener` is done. Helm has recorded the release as pending by then. */
-export function observeInstalls(
-  plane: ControlPlane,
-  listener: Hold,
-  onObject?: (object: Resource) => void,
-): Promise<void> {
+export function observeInstalls(plane: ControlPlane, listener: Hold, onObject?: Observer): Promise<void> {
   const seen = new Map<string, ReturnType<Hold>>();
   const rules = [admissionRule(["*"], ["*"], ["CREATE"])];
   return intercept(plane, "installs", { rules, failurePolicy: "Ignore", timeoutSeconds: 30 }, (release, object) => {
@@ -42,7 +35,6 @@ export function observeInstalls(
 /** Lets the API server time out on each Deployment that Helm creates and `stalls` picks. */
 export function stallInstalls(plane: ControlPlane, stalls: () => boolean): Promise<void> {
   const rules = [admissionRule(["apps"], ["deployments"], ["CREATE"])];
-  return intercept(plane, "helm-timeout", { rules, failurePolicy: "Fail", timeoutSeconds: 3 }, () =>
-    stalls() ? new Promise(() => undefined) : undefined,
-  );
+  const hold: Hold = () => (stalls() ? new Promise(() => undefined) : undefined);
+  return intercept(plane, "helm-timeout", { rules, failurePolicy: "Fail", timeoutSeconds: 3 }, hold);
 }

@@ -163,10 +163,8 @@ export class World {
 
   private report(error: unknown): void {
     if (this.signal.aborted) return;
-    appendFileSync(
-      this.log,
-      `${new Date().toISOString()} ${error instanceof KubeStatusError ? error.message : (error as Error).stack}\n`,
-    );
+    const text = error instanceof KubeStatusError ? error.message : (error as Error).stack;
+    appendFileSync(this.log, `${new Date().toISOString()} ${text}\n`);
   }
 }
 

@@ -77,12 +77,12 @@ function checkPool({ store, target, body }: Write, pool: Json): void {
   }
   if (pool.mode === "System" && same(textField(body, "sku.name"), "Automatic")) {
     if (size.vcpus < 4) refuse("SystemPoolSkuTooLow", `The system node pool cannot use ${vmSize}, which is too small.`);
-    const lacking = [
-      new Set(zones).size < 3 && "AvailabilityZones",
-      pool.osDiskType === "Managed" && "EphemeralOSDisk",
-    ].find(Boolean);
-    const message = `Managed cluster 'Automatic' SKU should enable '${lacking}' feature with recommended values.`;
-    if (lacking) refuse("AKSAutomaticSKUFeatureValidationError", message);
+    const requireFeature = (feature: string): never => {
+      const message = `Managed cluster 'Automatic' SKU should enable '${feature}' feature with recommended values.`;
+      refuse("AKSAutomaticSKUFeatureValidationError", message);
+    };
+    if (new Set(zones).size < 3) requireFeature("AvailabilityZones");
+    if (pool.osDiskType === "Managed") requireFeature("EphemeralOSDisk");
   }
   const requested = size.vcpus * Number(pool.count ?? 1);
   for (const quota of [size.family, "cores"]) {
@@ -102,9 +102,8 @@ function span(range: string): [first: number, last: number] {
 }
 
 function checkRanges(properties: Json): void {
-  const [services = "", pods = "", dns = ""] = ["serviceCidr", "podCidr", "dnsServiceIP"].map((key) =>
-    textField(properties, `networkProfile.${key}`),
-  );
+  const network = (key: string): string => textField(properties, `networkProfile.${key}`);
+  const [services, pods, dns] = [network("serviceCidr"), network("podCidr"), network("dnsServiceIP")];
   const taken = SUBNETS.some((path) => field(properties, path)) ? RESERVED : [...RESERVED, MANAGED_SUBNET];
   const keepClear = (range: string, others: readonly string[]): void => {
     const [first, last] = span(range);

@@ -15,10 +15,8 @@ function filling(properties: Json): ResourceType {
 }
 
 function cosmosAccount(write: Write): Json {
-  const locations = listField<Json>(write.body, "properties.locations").map((each) => ({
-    ...each,
-    id: each.locationName,
-  }));
+  const sent = listField<Json>(write.body, "properties.locations");
+  const locations = sent.map((each) => ({ ...each, id: each.locationName }));
   const periodicModeProperties = { backupIntervalInMinutes: 240, backupRetentionIntervalInHours: 8 };
   const account = fill(write, {
     documentEndpoint: "https://NAME.documents.sandbox.invalid:443/",

@@ -20,21 +20,15 @@ function serviceWebhook(name: string, serviceName: string, path: string, rule: o
 const cloudNativePg: StandIn = (upstream) => {
   const operator = component("cloudnative-pg", BOTH);
   const webhooks = (verb: "mutate" | "validate"): object[] =>
-    ["backup", "cluster", "database", "scheduledbackup"].map((kind) =>
-      serviceWebhook(
-        `${verb[0]}${kind}.cnpg.io`,
-        "cnpg-webhook-service",
-        `/${verb}-postgresql-cnpg-io-v1-${kind}`,
-        admissionRule(["postgresql.cnpg.io"], [`${kind}s`]),
-      ),
-    );
+    ["backup", "cluster", "database", "scheduledbackup"].map((kind) => {
+      const path = `/${verb}-postgresql-cnpg-io-v1-${kind}`;
+      const rule = admissionRule(["postgresql.cnpg.io"], [`${kind}s`]);
+      return serviceWebhook(`${verb[0]}${kind}.cnpg.io`, "cnpg-webhook-service", path, rule);
+    });
+  const crds = definitions(["Cluster", "Backup", "ScheduledBackup", "Database"], upstream);
   return {
     values: { crds: { create: true } },
-    crds: {
-      definitions: definitions(["Cluster", "Backup", "ScheduledBackup", "Database"], upstream),
-      when: ".Values.crds.create",
-      keep: "true",
-    },
+    crds: { definitions: crds, when: ".Values.crds.create", keep: "true" },
     objects: [
       deployment(operator),
       service(operator, "cnpg-webhook-service", 443),
@@ -55,6 +49,8 @@ const barmanCloud: StandIn = (upstream) => {
     metadata: { name, namespace: NAMESPACE },
     spec,
   });
+  const certificate = (name: string): object =>
+    certManager("Certificate", name, { commonName: name, secretName: `${name}-tls`, issuerRef });
   return {
     values: { crds: { create: true } },
     crds: { definitions: definitions(["ObjectStore"], upstream), when: ".Values.crds.create", keep: "true" },
@@ -62,13 +58,7 @@ const barmanCloud: StandIn = (upstream) => {
       deployment(plugin),
       service(plugin, "barman-cloud", 9090, { "cnpg.io/pluginName": "barman-cloud.cloudnative-pg.io" }),
       certManager(issuerRef.kind, issuerRef.name, { selfSigned: {} }),
-      ...ends.map((end) =>
-        certManager("Certificate", `barman-cloud-${end}`, {
-          commonName: `barman-cloud-${end}`,
-          secretName: `barman-cloud-${end}-tls`,
-          issuerRef,
-        }),
-      ),
+      ...ends.map((end) => certificate(`barman-cloud-${end}`)),
     ],
   };
 };
@@ -78,6 +68,13 @@ const certManager: StandIn = (upstream) => {
     component(app, probes, { name: `cert-manager-${app}`, values: `.Values.${app}` });
   const webhook = part("webhook", BOTH);
   const check = part("startupapicheck", []);
+  const hook = { "helm.sh/hook": "post-install", "helm.sh/hook-delete-policy": "before-hook-creation,hook-succeeded" };
+  const job = {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: { name: check.name, namespace: NAMESPACE, annotations: hook },
+    spec: { template: podTemplate(check, { restartPolicy: "OnFailure" }) },
+  };
   return {
     values: {
       global: { leaderElection: { namespace: "kube-system" } },
@@ -104,22 +101,7 @@ const certManager: StandIn = (upstream) => {
         kind: "Role",
         metadata: { name: "cert-manager:leaderelection", namespace: helm(".Values.global.leaderElection.namespace") },
       },
-      {
-        when: ".Values.startupapicheck.enabled",
-        object: {
-          apiVersion: "batch/v1",
-          kind: "Job",
-          metadata: {
-            name: check.name,
-            namespace: NAMESPACE,
-            annotations: {
-              "helm.sh/hook": "post-install",
-              "helm.sh/hook-delete-policy": "before-hook-creation,hook-succeeded",
-            },
-          },
-          spec: { template: podTemplate(check, { restartPolicy: "OnFailure" }) },
-        },
-      },
+      { when: ".Values.startupapicheck.enabled", object: job },
     ],
   };
 };
@@ -127,18 +109,12 @@ const certManager: StandIn = (upstream) => {
 const externalDns: StandIn = (upstream) => {
   const controller = component("external-dns", BOTH, { name: RELEASE, volumes: helm(".Values.extraVolumes") });
   const account = helm('default "external-dns" .Values.serviceAccount.name');
+  const metadata = { name: account, namespace: NAMESPACE, annotations: helm(".Values.serviceAccount.annotations") };
   return {
     values: { serviceAccount: { create: true, annotations: {} } },
     unmanagedCrds: definitions(["DNSEndpoint"], upstream),
     objects: [
-      {
-        when: ".Values.serviceAccount.create",
-        object: {
-          apiVersion: "v1",
-          kind: "ServiceAccount",
-          metadata: { name: account, namespace: NAMESPACE, annotations: helm(".Values.serviceAccount.annotations") },
-        },
-      },
+      { when: ".Values.serviceAccount.create", object: { apiVersion: "v1", kind: "ServiceAccount", metadata } },
       deployment(controller, { serviceAccountName: account }),
       service(controller, controller.name, 7979),
     ],

@@ -70,12 +70,8 @@ function selectorOf({ app }: Component): Labels {
 export function podTemplate(component: Component, extra: object = {}): object {
   const { app, image, probes, values = ".Values", volumes } = component;
   const setting = (key: string): string => helm(`${values}.${key}`);
-  const container = {
-    name: "main",
-    image,
-    resources: setting("resources"),
-    ...Object.fromEntries(probes.map((probe) => [probe, { tcpSocket: { port: PORT } }])),
-  };
+  const handlers = Object.fromEntries(probes.map((probe) => [probe, { tcpSocket: { port: PORT } }]));
+  const container = { name: "main", image, resources: setting("resources"), ...handlers };
   const own = `dict "app.kubernetes.io/name" "${app}" "app.kubernetes.io/instance" .Release.Name`;
   const placement = ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"];
   return {
@@ -86,15 +82,12 @@ export function podTemplate(component: Component, extra: object = {}): object {
 
 export function deployment(component: Component, podSpec?: object): object {
   const labels = selectorOf(component);
+  const replicas = helm(`${component.values ?? ".Values"}.replicaCount`);
   return {
     apiVersion: "apps/v1",
     kind: "Deployment",
     metadata: { name: component.name, namespace: NAMESPACE, labels },
-    spec: {
-      replicas: helm(`${component.values ?? ".Values"}.replicaCount`),
-      selector: { matchLabels: labels },
-      template: podTemplate(component, podSpec),
-    },
+    spec: { replicas, selector: { matchLabels: labels }, template: podTemplate(component, podSpec) },
   };
 }
 

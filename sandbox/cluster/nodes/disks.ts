@@ -18,6 +18,7 @@ export function runDiskDriver(world: World, location: string): void {
         : `${location}-1`;
     if (!zone) return;
     const { name, namespace, uid } = metadata;
+    const inZone = { matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] };
     await world.ensure({
       apiVersion: "v1",
       kind: "PersistentVolume",
@@ -27,9 +28,7 @@ export function runDiskDriver(world: World, location: string): void {
         capacity: spec.resources.requests,
         claimRef: { apiVersion: "v1", kind: "PersistentVolumeClaim", name, namespace, uid },
         csi: { driver: DISK_DRIVER, volumeHandle: `pvc-${uid}` },
-        nodeAffinity: {
-          required: { nodeSelectorTerms: [{ matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] }] },
-        },
+        nodeAffinity: { required: { nodeSelectorTerms: [inZone] } },
         persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
         storageClassName: spec.storageClassName,
       },

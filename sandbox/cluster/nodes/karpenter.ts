@@ -18,15 +18,12 @@ export function runKarpenter(world: World, location: string): void {
   world.control(["Pod", "Node", "NodePool", "PersistentVolumeClaim", "PersistentVolume"], () =>
     launches(world, location).map((launch) => register(world, launch)),
   );
-  world.control(["Pod", "Node", "NodePool"], (requeue) =>
-    world
-      .all<Node>("Node")
-      .filter(
-        (node) =>
-          isDraining(node) || (node.metadata.labels?.[POOL] && !world.find("NodePool", node.metadata.labels[POOL])),
-      )
-      .map((node) => drain(world, node, requeue)),
-  );
+  const lostItsPool = ({ metadata: { labels } }: Node): boolean =>
+    !!labels?.[POOL] && !world.find("NodePool", labels[POOL]);
+  world.control(["Pod", "Node", "NodePool"], (requeue) => {
+    const leaving = world.all<Node>("Node").filter((node) => isDraining(node) || lostItsPool(node));
+    return leaving.map((node) => drain(world, node, requeue));
+  });
 }
 
 function nodesWith(world: World, label: string, { metadata }: Resource): Node[] {
@@ -45,19 +42,14 @@ async function tendNodeClass(world: World, nodeClass: Resource): Promise<void> {
 function reportPool(world: World, pool: NodePool): Promise<void> {
   const nodeClass = world.find("AKSNodeClass", pool.spec.template.spec.nodeClassRef.name);
   const ready = isReady(nodeClass);
+  const reason = nodeClass ? "NodeClassNotReady" : "NodeClassNotFound";
   const nodes = nodesWith(world, POOL, pool);
   const cpu = nodes.reduce((total, node) => total + quantity(node.status?.capacity?.cpu), 0);
   return world.setStatus(pool, {
     resources: { nodes: String(nodes.length), cpu: String(cpu) },
     conditions: [
       observed(pool, "ValidationSucceeded", true),
-      observed(
-        pool,
-        "NodeClassReady",
-        ready,
-        nodeClass ? "NodeClassNotReady" : "NodeClassNotFound",
-        "NodeClass is not ready",
-      ),
+      observed(pool, "NodeClassReady", ready, reason, "NodeClass is not ready"),
       observed(pool, "Ready", ready, "UnhealthyDependents", "NodeClassReady=False"),
     ],
   });
@@ -69,21 +61,15 @@ function observed(object: Resource, type: string, met: boolean, ...whyNot: strin
 
 function launches(world: World, location: string): Launch[] {
   const pods = world.all<Pod>("Pod");
-  const pending = pods.filter(
-    (pod) =>
-      !pod.spec.nodeName &&
-      !pod.metadata.deletionTimestamp &&
-      conditionOf(pod, "PodScheduled")?.reason === "Unschedulable",
-  );
+  const unbound = pods.filter(({ metadata, spec }) => !spec.nodeName && !metadata.deletionTimestamp);
+  const pending = unbound.filter((pod) => conditionOf(pod, "PodScheduled")?.reason === "Unschedulable");
   if (pending.length === 0) return [];
+  const ready = world.all<NodePool>("NodePool").filter(isReady);
   return planLaunches({
     pending: pending.filter((pod) => !isDaemon(pod)),
     pods,
     nodes: world.all<Node>("Node"),
-    pools: world
-      .all<NodePool>("NodePool")
-      .filter(isReady)
-      .map((pool) => ({ pool, offerings: offeringsOf(pool, location) })),
+    pools: ready.map((pool) => ({ pool, offerings: offeringsOf(pool, location) })),
     volumeAffinities: ({ metadata, spec: { volumes = [] } }) =>
       volumes.flatMap(({ persistentVolumeClaim }) => {
         const claim = world.find<Claim>("PersistentVolumeClaim", persistentVolumeClaim?.claimName, metadata.namespace);
@@ -124,24 +110,18 @@ function isDaemon(pod: Pod): boolean {
 /** Through the eviction API, so a disruption budget holds the node for as long as it allows no disruption. */
 async function drain(world: World, node: Node, requeue: Requeue): Promise<void> {
   if (!isDraining(node)) return world.patch(node, { spec: { taints: [...(node.spec.taints ?? []), DISRUPTED] } });
-  const pods = world
-    .all<Pod>("Pod")
-    .filter((pod) => pod.spec.nodeName === node.metadata.name && !isFinished(pod) && !isDaemon(pod));
+  const onNode = world.all<Pod>("Pod").filter(({ spec }) => spec.nodeName === node.metadata.name);
+  const pods = onNode.filter((pod) => !isFinished(pod) && !isDaemon(pod));
   if (pods.length === 0) return world.remove(node);
   requeue(EVICTION_RETRY_MS);
   const evictable = pods.filter(
     ({ metadata }) => !metadata.deletionTimestamp && metadata.annotations?.["karpenter.sh/do-not-disrupt"] !== "true",
   );
-  await Promise.all(
-    evictable.map(({ metadata: { name, namespace, uid } }) =>
-      world.api.request("POST", `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, {
-        body: {
-          apiVersion: "policy/v1",
-          kind: "Eviction",
-          metadata: { name },
-          deleteOptions: { preconditions: { uid } },
-        },
-      }),
-    ),
-  );
+  await Promise.all(evictable.map((pod) => evict(world, pod)));
+}
+
+function evict(world: World, { metadata: { name, namespace, uid } }: Pod): Promise<unknown> {
+  const deleteOptions = { preconditions: { uid } };
+  const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name }, deleteOptions };
+  return world.api.request("POST", `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, { body });
 }

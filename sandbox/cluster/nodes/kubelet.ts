@@ -53,10 +53,8 @@ export function runKubelet(world: World, { appReadySeconds = QUICK_SECONDS, fail
     await world.setStatus(pod, podStatus(pod, keysOf, { ...clock, seconds, ready: !starting && !failsProbe(pod) }));
   };
 
-  return world.control(["Pod", "Secret", "ConfigMap"], (requeue) =>
-    world
-      .all<Pod>("Pod")
-      .filter(({ spec }) => spec.nodeName)
-      .map((pod) => tend(pod, requeue)),
-  );
+  return world.control(["Pod", "Secret", "ConfigMap"], (requeue) => {
+    const bound = world.all<Pod>("Pod").filter(({ spec }) => spec.nodeName);
+    return bound.map((pod) => tend(pod, requeue));
+  });
 }

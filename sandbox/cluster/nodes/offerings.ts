@@ -60,35 +60,26 @@ export function offeringsOf({ metadata, spec: { template } }: NodePool, location
     asked(INSTANCE_TYPE) ??
     [...GIB_PER_CORE.keys()].filter((name) => families.some((family) => name.startsWith(`Standard_${family}`)));
   // A requirement on a key that no machine has by itself becomes a label.
-  const chosen = Object.fromEntries(
-    requirements.flatMap(
-      ({ key }) =>
-        asked(key)
-          ?.slice(0, 1)
-          .map((v) => [key, v]) ?? [],
-    ),
-  );
+  const firstValues = requirements.map(({ key }) => [key, asked(key)?.[0]]);
+  const chosen = Object.fromEntries(firstValues.filter(([, value]) => value !== undefined));
   // A pool's label is also a requirement, which a machine's own label of that key must meet.
   const given = template.metadata?.labels ?? {};
-  const all = [
-    ...requirements,
-    ...Object.entries(given).map(([key, value]) => ({ key, operator: "In", values: [value] })),
-  ];
+  const implied = Object.entries(given).map(([key, value]) => ({ key, operator: "In", values: [value] }));
+  const all = [...requirements, ...implied];
   const own = { [POOL]: metadata.name, [NODE_CLASS]: nodeClassRef.name };
+  const places = ["spot", "on-demand"].flatMap((capacity) =>
+    [1, 2, 3].map((zone) => ({
+      [ZONE]: `${location}-${zone}`,
+      "topology.kubernetes.io/region": location,
+      "karpenter.sh/capacity-type": capacity,
+    })),
+  );
 
   return names
     .flatMap(machine)
     .sort((a, b) => a.cpu - b.cpu || a.memory - b.memory)
     .flatMap((size) =>
-      ["spot", "on-demand"].flatMap((capacity) =>
-        [1, 2, 3].map((zone) => {
-          const place = { [ZONE]: `${location}-${zone}`, "topology.kubernetes.io/region": location };
-          return {
-            ...size,
-            labels: { ...chosen, ...given, ...size.labels, ...place, "karpenter.sh/capacity-type": capacity, ...own },
-          };
-        }),
-      ),
+      places.map((place) => ({ ...size, labels: { ...chosen, ...given, ...size.labels, ...place, ...own } })),
     )
     .filter(({ labels }) => all.every((requirement) => meets(labels, requirement)));
 }

@@ -1,5 +1,6 @@
-import { HOSTNAME, isFinished, meets, quantity, selects, ZONE } from "../objects";
-import type { AffinityTerm, Labels, Node, NodeSelector, Pod, Taint } from "../objects";
+import { unique } from "../../../lib/records";
+import { HOSTNAME, isFinished, quantity, selects, ZONE } from "../objects";
+import type { AffinityTerm, Container, Labels, Node, NodeSelector, Pod, Taint } from "../objects";
 import { allocatable, POOL, type Capacity, type NodePool, type Offering } from "./offerings";
 
 export interface Situation {
@@ -31,16 +32,10 @@ const MAX_PODS = 250;
  * by luck, and a pod that no pool can serve gets no node.
  */
 export function planLaunches(situation: Situation): Launch[] {
-  const bins: Bin[] = situation.nodes.map(({ metadata, spec, status }) => ({
-    options: [
-      {
-        labels: metadata.labels ?? {},
-        cpu: quantity(status?.capacity?.cpu),
-        memory: quantity(status?.capacity?.memory),
-      },
-    ],
+  const bins = situation.nodes.map(({ metadata: { name, labels = {} }, spec, status }): Bin => ({
+    options: [{ labels, cpu: quantity(status?.capacity?.cpu), memory: quantity(status?.capacity?.memory) }],
     taints: spec.taints ?? [],
-    pods: situation.pods.filter((pod) => pod.spec.nodeName === metadata.name && !isFinished(pod)),
+    pods: situation.pods.filter((pod) => pod.spec.nodeName === name && !isFinished(pod)),
   }));
   const pools = situation.pools.toSorted((a, b) => (b.pool.spec.weight ?? 0) - (a.pool.spec.weight ?? 0));
 
@@ -60,14 +55,13 @@ export function planLaunches(situation: Situation): Launch[] {
       if (!tolerates(pod, bin.taints)) continue;
       const limits = index < situation.nodes.length ? undefined : headroom(bin, bins, pools);
       const needed = requests([...bin.pods, pod]);
+      const fits = (option: Offering): boolean =>
+        RESOURCES.every(
+          (name) => needed[name] <= allocatable(option)[name] && option[name] <= (limits?.[name] ?? Infinity),
+        );
       const options = bin.options.filter(
         (option) =>
-          RESOURCES.every(
-            (name) => needed[name] <= allocatable(option)[name] && option[name] <= (limits?.[name] ?? Infinity),
-          ) &&
-          wanted(option.labels) &&
-          within(volumes, option.labels) &&
-          spreadAllows(bin, option),
+          fits(option) && wanted(option.labels) && within(volumes, option.labels) && spreadAllows(bin, option),
       );
       if (options.length === 0 || bin.pods.length >= MAX_PODS) continue;
       bin.options = options.filter(({ labels }) => labels[ZONE] === options[0]?.labels[ZONE]);
@@ -82,11 +76,7 @@ export function planLaunches(situation: Situation): Launch[] {
 }
 
 function within(selectors: readonly (NodeSelector | undefined)[], labels: Labels): boolean {
-  return selectors.every(
-    (selector) =>
-      selector?.nodeSelectorTerms.some((term) => (term.matchExpressions ?? []).every((one) => meets(labels, one))) ??
-      true,
-  );
+  return selectors.every((selector) => selector?.nodeSelectorTerms.some((term) => selects(term, labels)) ?? true);
 }
 
 function tolerates({ spec: { tolerations = [] } }: Pod, taints: readonly Taint[]): boolean {
@@ -100,15 +90,14 @@ function tolerates({ spec: { tolerations = [] } }: Pod, taints: readonly Taint[]
   return taints.every((taint) => taint.effect === "PreferNoSchedule" || tolerated(taint));
 }
 
+function requestOf({ spec: { containers, initContainers = [] } }: Pod, name: string): number {
+  const amount = ({ resources }: Container): number => quantity(resources?.requests?.[name]);
+  const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
+  return Math.max(sum([...containers, ...sidecars].map(amount)), ...initContainers.map(amount));
+}
+
 function requests(pods: readonly Pod[]): Capacity {
-  const total = (name: string): number =>
-    sum(
-      pods.map(({ spec: { containers, initContainers = [] } }) => {
-        const amount = ({ resources }: (typeof containers)[number]): number => quantity(resources?.requests?.[name]);
-        const sidecars = initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
-        return Math.max(sum([...containers, ...sidecars].map(amount)), ...initContainers.map(amount));
-      }),
-    );
+  const total = (name: string): number => sum(pods.map((pod) => requestOf(pod, name)));
   return { cpu: total("cpu"), memory: total("memory") };
 }
 
@@ -133,10 +122,8 @@ function topology(
 ): (bin: Bin, option: Offering) => boolean {
   const domainOf = (key: string, bin: Bin, option = bin.options[0]): unknown =>
     key === HOSTNAME ? bin : option?.labels[key];
-  const census = (
-    { topologyKey, labelSelector, matchLabelKeys = [] }: AffinityTerm,
-    among: readonly Bin[],
-  ): Map<unknown, number> => {
+  const census = (term: AffinityTerm, among: readonly Bin[]): Map<unknown, number> => {
+    const { topologyKey, labelSelector, matchLabelKeys = [] } = term;
     const { namespace, labels } = pod.metadata;
     const counted = ({ metadata: other }: Pod): boolean =>
       other.namespace === namespace &&
@@ -154,23 +141,16 @@ function topology(
   const apart = pod.spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   const spreads =
     pod.spec.topologySpreadConstraints?.filter((spread) => spread.whenUnsatisfiable === "DoNotSchedule") ?? [];
+  const usable = (bin: Bin): Offering[] => bin.options.filter(({ labels }) => wanted(labels));
   const bounds = [
     ...apart.map((term) => ({ key: term.topologyKey, counts: census(term, bins), most: 0 })),
     ...spreads.map((spread) => {
       const key = spread.topologyKey;
-      const counts = census(
-        spread,
-        bins.filter((bin) => bin.options.some(({ labels }) => wanted(labels))),
-      );
-      const domains = new Set(
-        reachable.flatMap((bin) =>
-          bin.options.filter(({ labels }) => wanted(labels)).map((option) => domainOf(key, bin, option)),
-        ),
-      );
-      const emptiest =
-        domains.size < (spread.minDomains ?? 1)
-          ? 0
-          : Math.min(...[...domains].map((domain) => counts.get(domain) ?? 0));
+      const eligible = bins.filter((bin) => usable(bin).length > 0);
+      const counts = census(spread, eligible);
+      const domains = unique(reachable.flatMap((bin) => usable(bin).map((option) => domainOf(key, bin, option))));
+      const sizes = domains.map((domain) => counts.get(domain) ?? 0);
+      const emptiest = domains.length < (spread.minDomains ?? 1) ? 0 : Math.min(...sizes);
       return { key, counts, most: emptiest + spread.maxSkew - 1 };
     }),
   ];

@@ -88,13 +88,12 @@ export function podStatus(pod: Pod, keysOf: KeysOf, { seconds, startedAt, ready 
   };
 
   const isJob = restartPolicy !== "Always";
-  const init = initContainers.map((container) =>
-    report(container, isJob || container.restartPolicy !== "Always", false),
-  );
+  const init = initContainers.map((each) => report(each, isJob || each.restartPolicy !== "Always", false));
   const initialized = init.every(({ outcome }) => outcome === "done" || outcome === "running");
   const main = containers.map((container) => report(container, isJob, !initialized));
   const outcomes = [...init, ...main].map(({ outcome }) => outcome);
   const allReady = main.every((container) => container.ready);
+  const reason = allReady ? "" : "ContainersNotReady";
   const statuses = (reports: Report[]): object[] => reports.map((one) => ({ ...one, outcome: undefined }));
   return {
     phase: phaseOf(outcomes),
@@ -102,9 +101,7 @@ export function podStatus(pod: Pod, keysOf: KeysOf, { seconds, startedAt, ready 
     conditions: [
       condition(pod, "PodScheduled", true, ""),
       condition(pod, "Initialized", initialized, initialized ? "" : "ContainersNotInitialized"),
-      ...["ContainersReady", "Ready"].map((type) =>
-        condition(pod, type, allReady, allReady ? "" : "ContainersNotReady"),
-      ),
+      ...["ContainersReady", "Ready"].map((type) => condition(pod, type, allReady, reason)),
     ],
     initContainerStatuses: statuses(init),
     containerStatuses: statuses(main),

@@ -10,6 +10,8 @@ const ADDRESS = "203.0.113.10";
 
 /** cert-manager: every issuer works, and a certificate is issued once its issuer exists. */
 export function runCertManager(world: World): void {
+  const markReady = (issuer: Resource): Promise<void> =>
+    world.setStatus(issuer, { conditions: [observedCondition(issuer, "Ready", true, "IsReady")] });
   const issue = async (certificate: Certificate): Promise<void> => {
     const { metadata, spec } = certificate;
     const { name, kind } = spec.issuerRef;
@@ -32,12 +34,7 @@ export function runCertManager(world: World): void {
   world.control(["Certificate", "Issuer", "ClusterIssuer", "Secret", "Pod"], () => {
     if (!isRunning(world, "cert-manager")) return [];
     const issuers = [...world.all("Issuer"), ...world.all("ClusterIssuer")];
-    return [
-      ...issuers.map((issuer) =>
-        world.setStatus(issuer, { conditions: [observedCondition(issuer, "Ready", true, "IsReady")] }),
-      ),
-      ...world.all<Certificate>("Certificate").map(issue),
-    ];
+    return [...issuers.map(markReady), ...world.all<Certificate>("Certificate").map(issue)];
   });
 }
 
@@ -60,20 +57,15 @@ export function runGatewayController(world: World): void {
       // A route's conditions live under each parent, so the last ones are lent to it to keep their times.
       const report = (type: string, refusal?: Refusal): Condition =>
         observedCondition({ ...route, status: before?.[index] }, type, !refusal, refusal?.reason, refusal?.message);
-      const conditions = [
-        report("Accepted", parentRefusal(world, route, parentRef, gateway)),
-        report("ResolvedRefs", unresolved),
-      ];
+      const refused = parentRefusal(world, route, parentRef, gateway);
+      const conditions = [report("Accepted", refused), report("ResolvedRefs", unresolved)];
       return { parentRef, controllerName: "istio.io/gateway-controller", conditions };
     });
     await world.setStatus(route, { parents });
   };
 
-  world.control(["Gateway", "HTTPRoute", "Service", "Namespace", "ReferenceGrant"], () => [
-    ...world
-      .all<Gateway>("Gateway")
-      .filter(({ spec }) => spec.gatewayClassName === "istio")
-      .map(program),
-    ...world.all<Route>("HTTPRoute").map(attach),
-  ]);
+  world.control(["Gateway", "HTTPRoute", "Service", "Namespace", "ReferenceGrant"], () => {
+    const gateways = world.all<Gateway>("Gateway").filter(({ spec }) => spec.gatewayClassName === "istio");
+    return [...gateways.map(program), ...world.all<Route>("HTTPRoute").map(attach)];
+  });
 }

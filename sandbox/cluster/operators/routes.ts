@@ -55,20 +55,14 @@ export function parentRefusal(world: World, route: Route, parent: Reference, gat
   const matching = named.filter(({ hostname = "*" }) => hosts.some((host) => overlap(host, hostname)));
   if (matching.length === 0) return { reason: "NoMatchingListenerHostname", message: "no listener has its hostnames" };
   if (matching.some((listener) => allows(world, gateway, listener, route))) return undefined;
-  return {
-    reason: "NotAllowedByListeners",
-    message: `no listener allows an HTTPRoute from ${route.metadata.namespace}`,
-  };
+  const message = `no listener allows an HTTPRoute from ${route.metadata.namespace}`;
+  return { reason: "NotAllowedByListeners", message };
 }
 
 /** Why a backend cannot be used. Like Istio, it never asks whether the Service has the port: only requests would fail. */
 export function backendRefusal(world: World, { metadata, spec }: Route): Refusal | undefined {
-  const refusalOf = ({
-    name,
-    namespace = metadata.namespace,
-    kind = "Service",
-    port,
-  }: Reference): Refusal | undefined => {
+  const refusalOf = (backend: Reference): Refusal | undefined => {
+    const { name, namespace = metadata.namespace, kind = "Service", port } = backend;
     if (kind !== "Service") return { reason: "InvalidKind", message: `the sandbox knows no backend of kind ${kind}` };
     const permits = ({ spec: { from, to } }: Grant): boolean =>
       from.some((each) => each.kind === "HTTPRoute" && each.namespace === metadata.namespace) &&

@@ -15,9 +15,8 @@ export function doubtsAbout(object: Resource, services: readonly Service[]): str
       object.kind === "Service" && rivalsOf(object as Service, services, false).length > 0,
     ...(pod && doubtsAboutPods(object as Workload, pod.spec as PodSpec)),
   };
-  return Object.entries(doubts).flatMap(([what, seen]) =>
-    seen ? `the sandbox cannot tell whether AKS admits ${what}` : [],
-  );
+  const seen = Object.entries(doubts).filter(([, applies]) => applies);
+  return seen.map(([what]) => `the sandbox cannot tell whether AKS admits ${what}`);
 }
 
 function doubtsAboutPods({ kind, spec }: Workload, pod: PodSpec): Record<string, boolean | undefined> {
@@ -26,6 +25,7 @@ function doubtsAboutPods({ kind, spec }: Workload, pod: PodSpec): Record<string,
     ...[livenessProbe, readinessProbe, startupProbe],
     ...Object.values(lifecycle ?? {}),
   ]) as (Partial<Record<"httpGet" | "tcpSocket", { host?: string }>> | undefined)[];
+  const sysctls = pod.securityContext?.sysctls ?? [];
   const writes = (volume: string): boolean =>
     containers.some(({ volumeMounts }) => volumeMounts?.some(({ name, readOnly }) => name === volume && !readOnly));
   return {
@@ -36,9 +36,7 @@ function doubtsAboutPods({ kind, spec }: Workload, pod: PodSpec): Record<string,
     ),
     "a ReplicaSet that nothing spreads": kind === "ReplicaSet" && (spec.replicas ?? 1) > 1 && !isSpread(pod),
     "a probe or a hook with a host": handlers.some((handler) => handler?.httpGet?.host || handler?.tcpSocket?.host),
-    [`the sysctls ${DOUBTED_SYSCTLS.join(" and ")}`]: pod.securityContext?.sysctls?.some(({ name }) =>
-      DOUBTED_SYSCTLS.includes(name),
-    ),
+    [`the sysctls ${DOUBTED_SYSCTLS.join(" and ")}`]: sysctls.some(({ name }) => DOUBTED_SYSCTLS.includes(name)),
     "this hostPath volume": pod.volumes?.some(
       ({ name, hostPath }) => hostPath && (!READABLE_HOST_PATHS.includes(hostPath.path) || writes(name)),
     ),

@@ -103,10 +103,8 @@ export class Gatekeeper {
     const replica = this.replicas[index % this.replicas.length];
     const services = await this.servicesBeside(object, namespace);
     const { deny, warn } = judge(object, effectsIn(namespace, replica), services, replica?.admission === "vap");
-    return {
-      warnings: warn,
-      denial: deny.length ? { code: 403, reason: "Forbidden", message: deny.join("\n") } : undefined,
-    };
+    const denial = deny.length ? { code: 403, reason: "Forbidden", message: deny.join("\n") } : undefined;
+    return { warnings: warn, denial };
   }
 }
 

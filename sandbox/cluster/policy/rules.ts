@@ -97,12 +97,10 @@ const RULES = {
     template: "k8sazurev1antiaffinityrules",
     // Azure lists ReplicationController too, but in the group `apps`, where it never matches.
     kinds: ["Deployment", "StatefulSet", "ReplicaSet"],
-    violations: (workload) => {
-      const { replicas = 1, template } = (workload as Workload).spec;
+    violations: ({ kind, spec }) => {
+      const { replicas = 1, template } = spec as Workload["spec"];
       if (replicas <= 1 || isSpread(template.spec)) return [];
-      return [
-        `${workload.kind} with ${replicas} replicas should have podAntiAffinity or topologySpreadConstraints set`,
-      ];
+      return [`${kind} with ${replicas} replicas should have podAntiAffinity or topologySpreadConstraints set`];
     },
     cel: {
       expression: `object.spec.replicas <= 1 || has(object.spec.template.spec.topologySpreadConstraints) ||
@@ -131,11 +129,9 @@ const RULES = {
   csiDriver: {
     template: "k8sazurev1enforcecsidriver",
     kinds: ["StorageClass"],
-    violations: (storageClass) =>
-      "provisioner" in storageClass && IN_TREE_DRIVERS.includes(String(storageClass.provisioner))
-        ? [
-            `Storage class ${storageClass.metadata.name} use intree provisioner ${String(storageClass.provisioner)} is not allowed`,
-          ]
+    violations: ({ metadata, provisioner = "" }: Resource & { provisioner?: string }) =>
+      IN_TREE_DRIVERS.includes(provisioner)
+        ? [`Storage class ${metadata.name} use intree provisioner ${provisioner} is not allowed`]
         : [],
     cel: {
       expression: `!(object.provisioner in ${JSON.stringify(IN_TREE_DRIVERS)})`,
@@ -176,11 +172,8 @@ export function judge(
       const found = judged && kinds.includes(judged.kind) ? violations(judged, services) : [];
       return inCel && cel && found.length > 0 ? [cel.message] : found;
     };
-    const texts = [
-      ...textsFor(object),
-      ...textsFor(pod).map((text) => `[Implied by gatekeeper-expand-workloads] ${text}`),
-    ];
-    lines[effect].push(...texts.map((text) => `[${constraint}] ${text}`));
+    const implied = textsFor(pod).map((text) => `[Implied by gatekeeper-expand-workloads] ${text}`);
+    for (const text of [...textsFor(object), ...implied]) lines[effect].push(`[${constraint}] ${text}`);
   }
   return lines;
 }

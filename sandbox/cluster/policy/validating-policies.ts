@@ -35,23 +35,20 @@ export function managedPolicies(excluded: readonly string[]): Manifest[] {
     policy(`aks-managed-${id}`, rule, { ...validation, reason: "Forbidden" }, only),
     binding(`aks-managed-${id}-binding`, `aks-managed-${id}`, "deny", scope),
   ];
-  return [
-    ...Object.entries(BASELINE).flatMap(([name, expression]) =>
-      managed(
-        `baseline-${name}`,
-        admissionRule([""], ["pods"], ["CREATE"]),
-        { expression, message: `The Pod breaks the Baseline Pod Security rule on ${name.replaceAll("-", " ")}` },
-        namespaces("NotIn", [...UNJUDGED_NAMESPACES, ...excluded]),
-      ),
-    ),
-    ...managed(
-      "protect-system-namespaces",
-      admissionRule(["*"], ["*"], ["CREATE", "UPDATE", "DELETE"]),
-      { expression: "false", message: "Modification of resources in managed system namespaces is not allowed" },
-      namespaces("In", PROTECTED_NAMESPACES),
-      [FROM_A_USER, { name: "in-a-namespace", expression: "request.?namespace.orValue('') != ''" }],
-    ),
-  ];
+  const judged = namespaces("NotIn", [...UNJUDGED_NAMESPACES, ...excluded]);
+  const pods = admissionRule([""], ["pods"], ["CREATE"]);
+  const baseline = Object.entries(BASELINE).flatMap(([name, expression]) => {
+    const message = `The Pod breaks the Baseline Pod Security rule on ${name.replaceAll("-", " ")}`;
+    return managed(`baseline-${name}`, pods, { expression, message }, judged);
+  });
+  const protection = managed(
+    "protect-system-namespaces",
+    admissionRule(["*"], ["*"], ["CREATE", "UPDATE", "DELETE"]),
+    { expression: "false", message: "Modification of resources in managed system namespaces is not allowed" },
+    namespaces("In", PROTECTED_NAMESPACES),
+    [FROM_A_USER, { name: "in-a-namespace", expression: "request.?namespace.orValue('') != ''" }],
+  );
+  return [...baseline, ...protection];
 }
 
 /** A Safeguards rule as Gatekeeper generates it. It sees only the kinds that it names: no workload is expanded. */
@@ -60,16 +57,11 @@ export function generatedPolicy(name: RuleName, effect: Effect, excluded: readon
   if (!cel) return [];
   const resources = kinds.map((kind) => `${kind.toLowerCase()}${kind.endsWith("s") ? "es" : "s"}`);
   // The containers of a Pod that exists cannot change, and its finalizers must stay removable.
-  const rule = admissionRule(
-    ["", "apps", "storage.k8s.io"],
-    resources,
-    kinds.join() === "Pod" ? ["CREATE"] : undefined,
-  );
+  const operations = kinds.join() === "Pod" ? ["CREATE"] : undefined;
+  const rule = admissionRule(["", "apps", "storage.k8s.io"], resources, operations);
   const scope = namespaces("NotIn", [...UNJUDGED_NAMESPACES, ...excluded]);
-  return [
-    policy(`gatekeeper-${template}`, rule, cel),
-    binding(`gatekeeper-${template}-${constraint}`, `gatekeeper-${template}`, effect, scope),
-  ];
+  const policyName = `gatekeeper-${template}`;
+  return [policy(policyName, rule, cel), binding(`${policyName}-${constraint}`, policyName, effect, scope)];
 }
 
 /** The API server compiles policies in the background. Once a newer one has taken effect, so have all before it. */

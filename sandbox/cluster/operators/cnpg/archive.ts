@@ -16,11 +16,8 @@ function archiveOf(world: World, { metadata }: Database, plugin: Plugin | undefi
 }
 
 export function writtenArchive(world: World, database: Database): Archive | undefined {
-  return archiveOf(
-    world,
-    database,
-    database.spec.plugins?.find(({ enabled = true }) => enabled),
-  );
+  const plugin = database.spec.plugins?.find(({ enabled = true }) => enabled);
+  return archiveOf(world, database, plugin);
 }
 
 export function recoverySource(world: World, database: Database): Archive | undefined {
@@ -29,18 +26,18 @@ export function recoverySource(world: World, database: Database): Archive | unde
 }
 
 export function folderOf(archive: Archive | undefined): string | undefined {
-  return (
-    archive?.store && `${archive.store.spec.configuration.destinationPath.replace(/\/+$/, "")}/${archive.serverName}`
-  );
+  if (!archive?.store) return undefined;
+  return `${archive.store.spec.configuration.destinationPath.replace(/\/+$/, "")}/${archive.serverName}`;
 }
 
 /** The operator finds a plugin through a labelled Service. */
 export function unknownPlugin(world: World, { spec }: Database): string | undefined {
   const plugins = [...(spec.plugins ?? []), ...(spec.externalClusters ?? []).flatMap(({ plugin }) => plugin ?? [])];
+  const services = world.all<Service>("Service");
   const served = (name: string): boolean =>
-    world
-      .all<Service>("Service")
-      .some((service) => service.metadata.labels?.["cnpg.io/pluginName"] === name && hasEndpoints(world, service));
+    services.some(
+      (service) => service.metadata.labels?.["cnpg.io/pluginName"] === name && hasEndpoints(world, service),
+    );
   return plugins.find(({ name, enabled = true }) => enabled && !served(name))?.name;
 }
 

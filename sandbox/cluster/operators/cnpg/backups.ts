@@ -87,11 +87,8 @@ export class Backups {
     if (!canSignIn(database, archive)) {
       return this.fail(backup, `rpc error: code = Unknown desc = exit status ${NO_ACCESS}`);
     }
-    await this.world.setStatus(backup, {
-      phase: "started",
-      method: "plugin",
-      instanceID: { podName: pod.metadata.name },
-    });
+    const instanceID = { podName: pod.metadata.name };
+    await this.world.setStatus(backup, { phase: "started", method: "plugin", instanceID });
     this.runs.set(backup.metadata.uid, { archive, pod, startedAt: timestamp() });
   }
 
@@ -112,9 +109,8 @@ export class Backups {
 
   /** The one that runs, or else the oldest. */
   private hasTurn({ metadata, spec }: Backup): boolean {
-    const open = this.world
-      .all<Backup>("Backup", metadata.namespace)
-      .filter((other) => other.spec.cluster.name === spec.cluster.name && !isDone(other));
+    const backups = this.world.all<Backup>("Backup", metadata.namespace);
+    const open = backups.filter((other) => other.spec.cluster.name === spec.cluster.name && !isDone(other));
     const [oldest] = open.map((other) => `${other.metadata.creationTimestamp} ${other.metadata.name}`).sort();
     const running = open.some((other) => this.runs.has(other.metadata.uid));
     return !running && oldest === `${metadata.creationTimestamp} ${metadata.name}`;
@@ -123,9 +119,8 @@ export class Backups {
   /** A replica is preferred. No pod will do while it has an older image, or during a major upgrade. */
   private targetOf({ spec }: Backup, database: Database): Pod | undefined {
     if (dataMajorOf(database) !== majorOf(database)) return undefined;
-    const pods = instancesOf(this.world, database).filter(
-      (pod) => isReady(pod) && pod.spec.containers[0]?.image === database.spec.imageName,
-    );
+    const ready = instancesOf(this.world, database).filter(isReady);
+    const pods = ready.filter((pod) => pod.spec.containers[0]?.image === database.spec.imageName);
     const primary = pods.find(({ metadata }) => metadata.name === database.status?.targetPrimary);
     return spec.target === "primary" ? primary : (pods.find((pod) => pod !== primary) ?? primary);
   }

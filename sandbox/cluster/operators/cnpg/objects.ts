@@ -38,11 +38,8 @@ function metadataOf(database: Database, name: string, labels: Labels = {}, annot
 
 export function serviceAccount(database: Database): Manifest {
   const { labels, annotations } = database.spec.serviceAccountTemplate?.metadata ?? {};
-  return {
-    apiVersion: "v1",
-    kind: "ServiceAccount",
-    metadata: metadataOf(database, database.metadata.name, labels, annotations),
-  };
+  const metadata = metadataOf(database, database.metadata.name, labels, annotations);
+  return { apiVersion: "v1", kind: "ServiceAccount", metadata };
 }
 
 export function applicationSecret(database: Database): Manifest {
@@ -101,16 +98,10 @@ export function budgets(database: Database): Manifest[] {
 export function claim(database: Database, instance: string): Manifest {
   const { size, storageClass } = database.spec.storage ?? {};
   const labels = { [INSTANCE_NAME]: instance, "cnpg.io/pvcRole": "PG_DATA" };
-  return {
-    apiVersion: "v1",
-    kind: "PersistentVolumeClaim",
-    metadata: metadataOf(database, instance, labels, { [CLAIM_STATUS]: "initializing" }),
-    spec: {
-      accessModes: ["ReadWriteOnce"],
-      storageClassName: storageClass,
-      resources: { requests: { storage: size } },
-    },
-  };
+  const metadata = metadataOf(database, instance, labels, { [CLAIM_STATUS]: "initializing" });
+  const resources = { requests: { storage: size } };
+  const spec = { accessModes: ["ReadWriteOnce"], storageClassName: storageClass, resources };
+  return { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata, spec };
 }
 
 /** Fills an instance's volume. It has no probes, which is what the exemption is for. */
@@ -136,17 +127,11 @@ export function instancePod(database: Database, instance: string, primary: boole
   const probes = { livenessProbe: probe("/healthz"), readinessProbe: probe("/readyz") };
   const spec = patched(database, podSpec(database, instance, { name: "postgres", ...probes }, store));
   const command = serverRefusal(database) ? ["false"] : undefined;
-  const labels = {
-    [INSTANCE_NAME]: instance,
-    [POD_ROLE]: "instance",
-    [INSTANCE_ROLE]: primary ? "primary" : "replica",
-  };
-  return {
-    apiVersion: "v1",
-    kind: "Pod",
-    metadata: metadataOf(database, instance, labels, { [POD_SPEC]: JSON.stringify(spec) }),
-    spec: { ...spec, containers: spec.containers.map((container) => ({ ...container, command })) },
-  };
+  const role = primary ? "primary" : "replica";
+  const labels = { [INSTANCE_NAME]: instance, [POD_ROLE]: "instance", [INSTANCE_ROLE]: role };
+  const metadata = metadataOf(database, instance, labels, { [POD_SPEC]: JSON.stringify(spec) });
+  const containers = spec.containers.map((container) => ({ ...container, command }));
+  return { apiVersion: "v1", kind: "Pod", metadata, spec: { ...spec, containers } };
 }
 
 /** Only whole fields of the spec are modelled. Upstream reads the result over the old pod, so `remove` does nothing. */

@@ -27,13 +27,9 @@ const WATCHED: Kind[] = [
 
 /** The CloudNativePG operator, as far as Kubernetes can see it. No PostgreSQL runs. */
 export function runCloudNativePg(world: World, archives: Archives): void {
-  const live = <T extends Resource>(kind: Kind): T[] =>
-    world
-      .all<T>(kind)
-      .filter(
-        ({ metadata }) =>
-          !metadata.deletionTimestamp && !world.find("Namespace", metadata.namespace)?.metadata.deletionTimestamp,
-      );
+  const isLive = ({ metadata }: Resource): boolean =>
+    !metadata.deletionTimestamp && !world.find("Namespace", metadata.namespace)?.metadata.deletionTimestamp;
+  const live = <T extends Resource>(kind: Kind): T[] => world.all<T>(kind).filter(isLive);
   const [archiver, backups] = [new Archiver(world, archives), new Backups(world, archives)];
   world.control(WATCHED, (requeue) => {
     if (!isRunning(world, OPERATOR)) return [];
@@ -102,20 +98,15 @@ function readiness(database: Database, phase: string): Condition {
     : condition(database, "Ready", false, "ClusterIsNotReady", "Cluster Is Not Ready");
 }
 
-function statusOf(
-  world: World,
-  database: Database,
-  { phase, reason }: Step,
-  others: (Condition | undefined)[],
-): object {
+function statusOf(world: World, database: Database, step: Step, others: (Condition | undefined)[]): object {
   const { metadata } = database;
   const wanted = imageInfoOf(database);
   const claims = claimsOf(world, database);
   const pods = instancesOf(world, database);
   const primary = pods.find((pod) => pod.metadata.name === claims[0]?.metadata.name);
   return {
-    phase,
-    phaseReason: reason ?? null,
+    phase: step.phase,
+    phaseReason: step.reason ?? null,
     image: wanted.image,
     pgDataImageInfo: dataMajorOf(database) === wanted.majorVersion ? wanted : undefined,
     // Upstream leaves out a count of zero.
@@ -126,6 +117,6 @@ function statusOf(
     targetPrimary: claims[0]?.metadata.name,
     writeService: `${metadata.name}-rw`,
     readService: `${metadata.name}-r`,
-    conditions: [readiness(database, phase), ...others].filter(Boolean),
+    conditions: [readiness(database, step.phase), ...others].filter(Boolean),
   };
 }

@@ -26,6 +26,14 @@ const FIXED = new RegExp(
     .join("|")})$`,
 );
 
+const FORMATS = "https://www.postgresql.org/docs/current/config-setting.html#CONFIG-SETTING-NAMES-VALUES";
+const INVALID_NAME =
+  "must be a valid PostgreSQL configuration parameter name (a GUC name, optionally namespaced with a single dot)";
+const MINIMAL_WAL =
+  "`wal_level` should be set at `logical` or `replica` when `archive_mode` is `on`, '.instances' field is greater than 1, or this is a replica cluster";
+const WAL_SIZES =
+  "Invalid vale. Parameter min_wal_size (default 80MB) should be smaller than parameter max_wal_size (default 1GB)";
+
 export function invalid(path: string, value: unknown, detail: string): string {
   return `${path}: Invalid value: ${JSON.stringify(value)}: ${detail}`;
 }
@@ -56,63 +64,46 @@ export function bytesOf(size: string): number {
 }
 
 /** What the webhook has against a Cluster's parameters, once they have their defaults. */
-export function parameterProblems(database: Database): (string | false)[] {
+export function parameterProblems(database: Database): string[] {
   const { instances, postgresql: { parameters = {} } = {} } = database.spec;
   const { wal_level: level = "", shared_buffers: buffers, wal_log_hints: hints } = parameters;
-  const on = (key: string, detail: string, value: unknown = parameters[key]): string =>
-    invalid(`spec.postgresql.parameters.${key}`, value, detail);
+  const problems: string[] = [];
+  const refuse = (key: string, detail: string, value: unknown = parameters[key]): void => {
+    problems.push(invalid(`spec.postgresql.parameters.${key}`, value, detail));
+  };
   const [least, most] = [parameters.min_wal_size || "80MB", parameters.max_wal_size || "1GB"];
   const unreadable = (key: string): string => `Invalid value for configuration parameter ${key}`;
-  const formats = "https://www.postgresql.org/docs/current/config-setting.html#CONFIG-SETTING-NAMES-VALUES";
-  return [
-    ...chosenParameters(database).map(([key]) =>
-      /^[a-z_][\w$]*(\.[a-z_][\w$]*)?$/i.test(key)
-        ? FIXED.test(key) && on(key, "Can't set fixed configuration parameter")
-        : on(
-            key,
-            "must be a valid PostgreSQL configuration parameter name (a GUC name, optionally namespaced with a single dot)",
-            key,
-          ),
-    ),
-    !["logical", "replica", "minimal"].includes(level) &&
-      on("wal_level", "unrecognized `wal_level` value - allowed values: `logical`, `replica`, `minimal`"),
-    level === "minimal" &&
-      on(
-        "wal_level",
-        "`wal_level` should be set at `logical` or `replica` when `archive_mode` is `on`, '.instances' field is greater than 1, or this is a replica cluster",
-      ),
-    level === "minimal" &&
-      parameters.max_wal_senders !== "0" &&
-      on("max_wal_senders", "`max_wal_senders` should be set at `0` when `wal_level` is `minimal`", level),
-    !!buffers &&
-      Number.isNaN(bytesOf(buffers)) &&
-      on(
-        "shared_buffers",
-        `${unreadable("shared_buffers")}. More info on accepted values format: ${formats}`,
-        "shared_buffers",
-      ),
-    ...["hot_standby_feedback", "sync_replication_slots", "wal_log_hints"].map(
-      (key) =>
-        key in parameters &&
-        switchedOn(parameters[key]) === undefined &&
-        on(key, `invalid \`${key}\` value. Must be a postgres boolean`),
-    ),
-    switchedOn(hints) === false &&
-      instances > 1 &&
-      on("wal_log_hints", "`wal_log_hints` must be set to `on` when `instances` > 1"),
-    Number.isNaN(bytesOf(least)) && on("min_wal_size", unreadable("min_wal_size")),
-    Number.isNaN(bytesOf(most)) && on("max_wal_size", unreadable("max_wal_size")),
-    !!bytesOf(least) &&
-      !!bytesOf(most) &&
-      bytesOf(least) >= bytesOf(most) &&
-      on(
-        "min_wal_size",
-        "Invalid vale. Parameter min_wal_size (default 80MB) should be smaller than parameter max_wal_size (default 1GB)",
-        least,
-      ),
-    Object.keys(parameters).some((key) => key.startsWith("pg_failover_slots.")) &&
-      !switchedOn(parameters.hot_standby_feedback) &&
-      // Upstream leaves out the extension's name.
-      on("hot_standby_feedback", "`hot_standby_feedback` must be enabled to use  extension", false),
-  ];
+
+  for (const [key] of chosenParameters(database)) {
+    if (!/^[a-z_][\w$]*(\.[a-z_][\w$]*)?$/i.test(key)) refuse(key, INVALID_NAME, key);
+    else if (FIXED.test(key)) refuse(key, "Can't set fixed configuration parameter");
+  }
+  if (level === "minimal") {
+    refuse("wal_level", MINIMAL_WAL);
+    if (parameters.max_wal_senders !== "0") {
+      refuse("max_wal_senders", "`max_wal_senders` should be set at `0` when `wal_level` is `minimal`", level);
+    }
+  } else if (level !== "logical" && level !== "replica") {
+    refuse("wal_level", "unrecognized `wal_level` value - allowed values: `logical`, `replica`, `minimal`");
+  }
+  if (buffers && Number.isNaN(bytesOf(buffers))) {
+    const detail = `${unreadable("shared_buffers")}. More info on accepted values format: ${FORMATS}`;
+    refuse("shared_buffers", detail, "shared_buffers");
+  }
+  for (const key of ["hot_standby_feedback", "sync_replication_slots", "wal_log_hints"]) {
+    const malformed = key in parameters && switchedOn(parameters[key]) === undefined;
+    if (malformed) refuse(key, `invalid \`${key}\` value. Must be a postgres boolean`);
+  }
+  if (switchedOn(hints) === false && instances > 1) {
+    refuse("wal_log_hints", "`wal_log_hints` must be set to `on` when `instances` > 1");
+  }
+  if (Number.isNaN(bytesOf(least))) refuse("min_wal_size", unreadable("min_wal_size"));
+  if (Number.isNaN(bytesOf(most))) refuse("max_wal_size", unreadable("max_wal_size"));
+  if (bytesOf(least) && bytesOf(most) && bytesOf(least) >= bytesOf(most)) refuse("min_wal_size", WAL_SIZES, least);
+  const failoverSlots = Object.keys(parameters).some((key) => key.startsWith("pg_failover_slots."));
+  if (failoverSlots && !switchedOn(parameters.hot_standby_feedback)) {
+    // Upstream leaves out the extension's name.
+    refuse("hot_standby_feedback", "`hot_standby_feedback` must be enabled to use  extension", false);
+  }
+  return problems;
 }

@@ -27,7 +27,6 @@ export function scheduleProblem(schedule: string): string | undefined {
   if (schedule.startsWith("@")) return undefined;
   const fields = schedule.trim().split(/\s+/);
   if (fields.length !== FIELDS.length) return "six fields are needed, seconds first";
-  return FIELDS.flatMap((field, index) => fields[index]?.split(",").map((range) => rangeProblem(range, field))).find(
-    Boolean,
-  );
+  const problems = FIELDS.flatMap((field, index) => fields[index]?.split(",").map((each) => rangeProblem(each, field)));
+  return problems.find(Boolean);
 }

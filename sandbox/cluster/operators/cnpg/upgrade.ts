@@ -12,10 +12,8 @@ function isOfUpgrade({ metadata }: Resource): boolean {
 
 /** Every pod stops, and a Job upgrades the primary's volume. The replicas' volumes then go, to be cloned anew. */
 export function upgradeStep(world: World, database: Database): Step | undefined {
-  const step = {
-    phase: "Upgrading Postgres major version",
-    reason: `Upgrading cluster to major version ${majorOf(database)}`,
-  };
+  const reason = `Upgrading cluster to major version ${majorOf(database)}`;
+  const step = { phase: "Upgrading Postgres major version", reason };
   const removing = (parts: Resource[]): Step => ({
     ...step,
     act: () => Promise.all(parts.map((part) => world.remove(part))),

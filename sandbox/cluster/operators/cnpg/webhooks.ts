@@ -11,18 +11,14 @@ type Problems = (string | false | undefined)[];
 
 const GROUP = "postgresql.cnpg.io";
 const MAX_NAME_LENGTH = 50;
+const LOW_MEMORY = "Memory request is lower than PostgreSQL `shared_buffers` value";
 
 /** Some of upstream's defaults, so that what is stored differs from what was sent, as it will on a real cluster. */
 function withDefaults({ object: { spec } }: AdmissionRequest<Database>): Verdict {
-  return {
-    spec: {
-      imageName: DEFAULT_IMAGE,
-      bootstrap: { initdb: { database: "app", owner: "app" } },
-      ...spec,
-      affinity: { podAntiAffinityType: "preferred", ...spec.affinity },
-      postgresql: { ...spec.postgresql, parameters: withDefaultParameters(spec.postgresql?.parameters) },
-    },
-  };
+  const defaults = { imageName: DEFAULT_IMAGE, bootstrap: { initdb: { database: "app", owner: "app" } } };
+  const affinity = { podAntiAffinityType: "preferred", ...spec.affinity };
+  const postgresql = { ...spec.postgresql, parameters: withDefaultParameters(spec.postgresql?.parameters) };
+  return { spec: { ...defaults, ...spec, affinity, postgresql } };
 }
 
 /** A size as Kubernetes prints it: a whole number of the largest unit. */
@@ -46,21 +42,21 @@ function problemsOf(database: Database): Problems {
   const { requests = {}, limits = {} } = resources ?? {};
   const source = bootstrap?.recovery?.source;
   const image = imageProblem(database);
+  const twoMethods = !!bootstrap?.initdb && !!bootstrap.recovery;
+  const badSize = Number.isNaN(quantity(storage?.size ?? ""));
+  const isLabel = /^[a-z]([-a-z\d]*[a-z\d])?$/.test(name);
+  const unknownSource = !!source && !externalClusters.some(({ name }) => name === source);
+  const buffers = bytesOf(postgresql?.parameters?.shared_buffers ?? "");
+  const tooLittleMemory = !!requests.memory && buffers > quantity(requests.memory);
   return [
     !(instances >= 1) && invalid("spec.instances", instances, "should be greater than or equal to 1"),
-    !!bootstrap?.initdb &&
-      !!bootstrap.recovery &&
-      "spec.bootstrap: Forbidden: Only one bootstrap method can be specified at a time",
+    twoMethods && "spec.bootstrap: Forbidden: Only one bootstrap method can be specified at a time",
     image && invalid("spec.imageName", imageName, image),
-    Number.isNaN(quantity(storage?.size ?? "")) &&
-      invalid("spec.storage.size", storage?.size, "Size value isn't valid"),
-    !/^[a-z]([-a-z\d]*[a-z\d])?$/.test(name) &&
-      invalid("metadata.name", name, "cluster name must be a valid DNS label"),
+    badSize && invalid("spec.storage.size", storage?.size, "Size value isn't valid"),
+    !isLabel && invalid("metadata.name", name, "cluster name must be a valid DNS label"),
     name.length > MAX_NAME_LENGTH &&
       invalid("metadata.name", name, `the maximum length of a cluster name is ${MAX_NAME_LENGTH} characters`),
-    !!source &&
-      !externalClusters.some(({ name }) => name === source) &&
-      invalid("spec.bootstrap.recovery.source", source, `External cluster ${source} not found`),
+    unknownSource && invalid("spec.bootstrap.recovery.source", source, `External cluster ${source} not found`),
     ...(Number.isNaN(majorOf(database)) ? [] : parameterProblems(database)),
     ...Object.entries({ cpu: "CPU", memory: "Memory" }).map(
       ([key, title]) =>
@@ -68,13 +64,7 @@ function problemsOf(database: Database): Problems {
         quantity(requests[key]) > quantity(limits[key]) &&
         invalid(`spec.resources.requests.${key}`, requests[key], `${title} request is greater than the limit`),
     ),
-    !!requests.memory &&
-      bytesOf(postgresql?.parameters?.shared_buffers ?? "") > quantity(requests.memory) &&
-      invalid(
-        "spec.resources.requests",
-        printed(requests.memory),
-        "Memory request is lower than PostgreSQL `shared_buffers` value",
-      ),
+    tooLittleMemory && invalid("spec.resources.requests", printed(requests.memory), LOW_MEMORY),
   ];
 }
 
@@ -85,20 +75,15 @@ function changeProblems(database: Database, old: Database): Problems {
   const changed = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key]);
   const differences = Object.fromEntries(changed.sort().map((key) => [key, [before[key] ?? "", after[key] ?? ""]]));
   const [had, asked] = [printed(old.spec.storage?.size), printed(storage?.size)];
+  const both = primaryUpdateMethod === "switchover" && imageName !== old.spec.imageName && changed.length > 0;
+  const notBoth =
+    "Can't change image name and configuration at the same time when `primaryUpdateMethod` is set to `switchover`. " +
+    `There are differences in PostgreSQL configuration parameters: ${JSON.stringify(differences)}`;
+  const onImage = (value: unknown, detail: string): string => invalid("spec.imageName", value, detail);
   return [
-    from > to && invalid("spec.imageName", `${to}`, `can't downgrade from major ${from} to ${to}`),
-    from < to &&
-      to < 16 &&
-      invalid("spec.imageName", `${to}`, "major upgrades are only supported to version 16 or higher"),
-    primaryUpdateMethod === "switchover" &&
-      imageName !== old.spec.imageName &&
-      changed.length > 0 &&
-      invalid(
-        "spec.imageName",
-        imageName,
-        "Can't change image name and configuration at the same time when `primaryUpdateMethod` is set to `switchover`. " +
-          `There are differences in PostgreSQL configuration parameters: ${JSON.stringify(differences)}`,
-      ),
+    from > to && onImage(`${to}`, `can't downgrade from major ${from} to ${to}`),
+    from < to && to < 16 && onImage(`${to}`, "major upgrades are only supported to version 16 or higher"),
+    both && onImage(imageName, notBoth),
     quantity(asked) < quantity(had) &&
       invalid("spec.storage", asked, `can't shrink existing storage from ${had} to ${asked}`),
   ];
@@ -121,9 +106,8 @@ function validateSchedule({ object }: AdmissionRequest<Resource<{ schedule?: str
 function validateBackup({ object }: AdmissionRequest<Backup>): Verdict {
   const { method, pluginConfiguration } = object.spec;
   const unnamed = method === "plugin" && !pluginConfiguration?.name;
-  return verdict(object, GROUP, [
-    unnamed && invalid("spec.pluginConfiguration", null, "cannot be empty when the backup method is plugin"),
-  ]);
+  const problem = invalid("spec.pluginConfiguration", null, "cannot be empty when the backup method is plugin");
+  return verdict(object, GROUP, [unnamed && problem]);
 }
 
 function verdict({ kind, metadata }: Resource, group: string, checks: Problems): Verdict {
