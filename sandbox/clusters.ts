@@ -2,7 +2,7 @@ import { mkdtempSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLUSTER } from "./arm/ids";
 import { ArmError, textField, type Json } from "./arm/protocol";
-import type { Resource, Store } from "./arm/store";
+import type { ArmResource, Store } from "./arm/store";
 import { clusterAdmins } from "./arm/types/authorization";
 import { Cluster, type ClusterOptions } from "./cluster/cluster";
 import { Archives } from "./cluster/operators/cnpg/barman";
@@ -33,7 +33,7 @@ export class Clusters {
     private readonly faults: ArmedFaults,
     private readonly options: ClustersOptions,
   ) {
-    this.archives = new Archives((folder) => !this.holds(storageOf(folder).account), options.earlierBackups);
+    this.archives = new Archives((folder) => !this.hasResource(storageOf(folder).account), options.earlierBackups);
     this.writeKubeconfig();
   }
 
@@ -46,7 +46,7 @@ export class Clusters {
       await done;
     }
     this.propagate();
-    this.archives.emptyWhere((folder) => !this.holds(storageOf(folder).container));
+    this.archives.emptyWhere((folder) => !this.hasResource(storageOf(folder).container));
   }
 
   /** Passes on the faults that happen inside a cluster, and withdraws one that has been cleared. */
@@ -59,7 +59,7 @@ export class Clusters {
     }
   }
 
-  kubeconfig(resource: Resource): Json | undefined {
+  kubeconfig(resource: ArmResource): Json | undefined {
     const found = this.running.get(uidOf(resource));
     return found && kubeconfigOf([contextOf(found)]);
   }
@@ -71,7 +71,7 @@ export class Clusters {
     await this.startAndStop();
   }
 
-  private wanted(): Resource[] {
+  private wanted(): ArmResource[] {
     return this.stopped ? [] : this.store.list(CLUSTER);
   }
 
@@ -87,7 +87,7 @@ export class Clusters {
     }
   }
 
-  private async start(resource: Resource): Promise<void> {
+  private async start(resource: ArmResource): Promise<void> {
     const { id, name } = resource;
     const directory = mkdtempSync(join(this.options.directory, `${name}-`));
     try {
@@ -109,7 +109,7 @@ export class Clusters {
     }
   }
 
-  private holds(idEnding: string): boolean {
+  private hasResource(idEnding: string): boolean {
     return this.store.list().some(({ id }) => id.toLowerCase().endsWith(idEnding.toLowerCase()));
   }
 
@@ -129,7 +129,7 @@ function storageOf(folder: string): { account: string; container: string } {
   return { account, container: `${account}/blobServices/default/containers/${container}` };
 }
 
-function uidOf(resource: Resource): string {
+function uidOf(resource: ArmResource): string {
   return textField(resource, "properties.resourceUID");
 }
 

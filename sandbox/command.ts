@@ -7,14 +7,14 @@ import { installGuarded } from "./programs";
 import { type Endpoints, variablesFor, wantsOpenTofu } from "./variables";
 
 /** A sandbox in this process or another. */
-export interface CommandHost {
+interface CommandHost {
   readonly endpoints: Endpoints;
   commandStarted(group: number): unknown;
   /** Resolves with lines to print. */
   commandEnded(group: number, failed: boolean): Promise<readonly string[]>;
 }
 
-export interface CommandResult {
+interface CommandResult {
   /** As a shell would give it. */
   readonly exitCode: number;
   /** Whether we ourselves were asked to end, and passed that on. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 
-export interface ProcessOptions {
+interface ProcessOptions {
   /** The file that output is added to. Without one, the process shares our stdin, stdout and stderr. */
   readonly log?: string;
   /** Without a log, a file descriptor to take the place of our stdout. */

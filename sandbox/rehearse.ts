@@ -49,7 +49,7 @@ class Rehearsal {
     if (state && this.sandbox.endpoints.remoteState) await this.require(["state", "create", name]);
     else if (state) this.reporter.say(`! ${name} has \`state\`, which is rehearsed only with --remote-state`);
     await this.bringUp();
-    await this.proveSettled();
+    await this.checkSecondPlan();
     await this.require(["status", name, "--no-plan"]);
     if (protect) this.reporter.say(`\n! ${name} has \`protect: true\`, so its teardown is not rehearsed`);
     else await this.require(["down", name, "--yes"]);
@@ -58,18 +58,18 @@ class Rehearsal {
   /** Running the same command again must recover from any fault, so it gets one more run for each. */
   private async bringUp(): Promise<void> {
     const { struck } = this.sandbox.faults;
-    for (let forgiven = 0; ; forgiven += 1) {
+    for (let retries = 0; ; retries += 1) {
       const before = struck.length;
       const unlock = struck.includes("stale-lock") ? ["--force-unlock", STALE_LOCK_ID] : [];
       const args = ["up", this.environment.name, "--yes", ...unlock];
       const exitCode = await this.run(args);
       if (exitCode === 0 && !struck.slice(before).some((fault) => BETWEEN_RUNS.includes(fault))) return;
-      if (forgiven >= struck.length) throw failure(args, exitCode);
+      if (retries >= struck.length) throw failure(args, exitCode);
       this.reporter.say(`\n! running it again, after ${struck.join(", ")}`);
     }
   }
 
-  private async proveSettled(): Promise<void> {
+  private async checkSecondPlan(): Promise<void> {
     const file = join(this.sandbox.endpoints.directory, "second-plan.json");
     const output = openSync(file, "w");
     await this.require(["plan", this.environment.name, "--json"], output).finally(() => closeSync(output));

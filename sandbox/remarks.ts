@@ -1,5 +1,5 @@
 import { CLUSTER, same, type ResourceId } from "./arm/ids";
-import { knowledgeOf } from "./arm/resources";
+import { supportOf } from "./arm/resources";
 import type { Store } from "./arm/store";
 import type { StandIns } from "./stand-ins";
 
@@ -9,7 +9,7 @@ const FIXED_REGION =
 /** What the sandbox says when a command ends, where its outcome may be the sandbox's doing and not Azure's. */
 export class Remarks {
   /** By id, the resources of unknown types that the command has written. */
-  private readonly onTrial = new Map<string, string>();
+  private readonly unknownWrites = new Map<string, string>();
   private readonly told = new Set<string>();
   private stoppedAtRegion = false;
 
@@ -23,22 +23,22 @@ export class Remarks {
   }
 
   written({ id, type }: ResourceId): void {
-    if (knowledgeOf(type) === "unknown") this.onTrial.set(id, type);
+    if (supportOf(type) === "unknown") this.unknownWrites.set(id, type);
     if (same(type, CLUSTER)) this.stoppedAtRegion = false;
   }
 
   commandEnded(failed: boolean): string[] {
     const lines = [...(failed ? this.dropUnknown() : []), ...this.newlyReplaced()];
     if (failed && this.stoppedAtRegion) lines.push(FIXED_REGION);
-    this.onTrial.clear();
+    this.unknownWrites.clear();
     this.stoppedAtRegion = false;
     return lines;
   }
 
   /** A resource that its provider cannot read back would fail every later plan, even once it has left the stack. */
   private dropUnknown(): string[] {
-    for (const id of this.onTrial.keys()) this.store.delete(id);
-    return [...new Set(this.onTrial.values())].map(
+    for (const id of this.unknownWrites.keys()) this.store.delete(id);
+    return [...new Set(this.unknownWrites.values())].map(
       (type) =>
         `! the sandbox does not model ${type}, and has dropped it; if that is what failed, leave it out of rehearsals`,
     );

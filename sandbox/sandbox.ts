@@ -12,7 +12,7 @@ import { azureListener } from "./arm/listener";
 import { type ArmRequest, type ArmResponse, textField } from "./arm/protocol";
 import { ResourceManager } from "./arm/resource-manager";
 import { CALLER_NAMES } from "./arm/rights";
-import { type Resource, Store } from "./arm/store";
+import { type ArmResource, Store } from "./arm/store";
 import type { Write } from "./arm/types/resource-type";
 import { STORAGE_SUFFIX } from "./arm/types/services";
 import { tokenFor } from "./cluster/azure-rbac";
@@ -149,7 +149,7 @@ export class Sandbox {
   /** Resolves with what whoever ran the command should be told. */
   async commandEnded(group: number, failed = false): Promise<string[]> {
     if (!this.commands.delete(group) || this.commands.size > 0) return [];
-    await this.meddle();
+    await this.applyIdleFaults();
     return this.remarks.commandEnded(failed);
   }
 
@@ -159,7 +159,7 @@ export class Sandbox {
     }
     this.faults.add(fault);
     await this.clusters.forwardFaults();
-    await this.meddle();
+    await this.applyIdleFaults();
   }
 
   async clearFault(fault: Fault): Promise<void> {
@@ -200,17 +200,17 @@ export class Sandbox {
   }
 
   /** The faults that happen between two commands, as soon as there is something for them to happen to. */
-  private async meddle(): Promise<void> {
+  private async applyIdleFaults(): Promise<void> {
     if (this.storage?.hasState && this.faults.take("stale-lock")) await this.storage.leaveStaleLock();
     const cluster = this.store.list(CLUSTER).at(-1);
     if (!cluster) return;
     if (this.faults.take("auto-upgrade")) this.azureFaults.upgrade(cluster);
     const recreate = this.faults.take("cluster-recreated");
-    if (recreate || this.faults.take("cluster-deleted")) await this.byHand("DELETE", cluster);
-    if (recreate) await this.byHand("PUT", cluster);
+    if (recreate || this.faults.take("cluster-deleted")) await this.callAsOwner("DELETE", cluster);
+    if (recreate) await this.callAsOwner("PUT", cluster);
   }
 
-  private async byHand(method: string, cluster: Resource): Promise<void> {
+  private async callAsOwner(method: string, cluster: ArmResource): Promise<void> {
     const body = { ...cluster, properties: { ...cluster.properties, resourceUID: undefined, oidcIssuerProfile: {} } };
     const tenantId = textField(cluster, "properties.aadProfile.tenantID");
     const query = new URLSearchParams({ "api-version": "2026-04-01" });

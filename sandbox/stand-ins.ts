@@ -1,5 +1,5 @@
 import type { ResourceId } from "./arm/ids";
-import { knowledgeOf } from "./arm/resources";
+import { supportOf } from "./arm/resources";
 import { CUSTOM_KINDS } from "./cluster/crds";
 import type { Resource } from "./cluster/objects";
 
@@ -35,7 +35,7 @@ export class StandIns {
   }
 
   resource({ id, type, name }: ResourceId): void {
-    const treatment = knowledgeOf(type) === "modelled" ? "imitated" : "stored";
+    const treatment = supportOf(type) === "modelled" ? "imitated" : "stored";
     this.met.set(id.toLowerCase(), { where: "azure", type, name, treatment });
   }
 

@@ -2,7 +2,7 @@ import { DEPLOYMENT, parseId, same, type ResourceId } from "./ids";
 import { ArmError, field, type Actor, type Json } from "./protocol";
 import type { Resources } from "./resources";
 import { authorize, CALLERS } from "./rights";
-import type { Resource } from "./store";
+import type { ArmResource } from "./store";
 import { readTemplate, type Template } from "./template";
 
 /** Template deployments, in a resource group or a subscription. */
@@ -24,7 +24,7 @@ export class Deployments {
   }
 
   /** Runs a deployment to its end. When a resource is refused, the record stays, and says so. */
-  async run(actor: Actor, target: ResourceId, body: Json): Promise<Resource> {
+  async run(actor: Actor, target: ResourceId, body: Json): Promise<ArmResource> {
     const { store } = this.resources;
     authorize(actor.caller, `${DEPLOYMENT}/write`, target.id);
     this.resources.requireParent(target);
@@ -32,7 +32,7 @@ export class Deployments {
     if (store.get(target.id)?.properties.provisioningState === "Running") {
       throw new ArmError(409, "DeploymentActive", `The deployment '${target.name}' is still active.`);
     }
-    const record = (outcome: Json): Resource => {
+    const record = (outcome: Json): ArmResource => {
       const properties = { mode: "Incremental", parameters: template.parameters, timestamp: new Date(), ...outcome };
       return store.set(target.id, { location: body.location, tags: body.tags, properties });
     };

@@ -4,7 +4,7 @@ import { ArmError, textField, type ArmRequest, type Json } from "./protocol";
 import { regionAnswer } from "./region";
 import { CALLERS, mayUseBlobs } from "./rights";
 import { ROLE_NAMES } from "./roles";
-import type { Resource, Store } from "./store";
+import type { ArmResource, Store } from "./store";
 import { clusterAdmins } from "./types/authorization";
 import { clusterAnswer } from "./types/cluster-answer";
 import { CONTAINER } from "./types/services";
@@ -61,7 +61,7 @@ function list(store: Store, { caller, query }: ArmRequest, scope: ResourceId, ty
     return filtered(tracked, filter).map((resource) => ({ ...resource, properties: undefined }));
   }
   if (/^Microsoft\.Authorization\//i.test(type)) {
-    const applies = ({ id }: Resource): boolean =>
+    const applies = ({ id }: ArmResource): boolean =>
       within(scope.id, parseId(id).parent) ||
       (same(type, ROLE_ASSIGNMENT) && !/atScope\(\)/i.test(filter) && within(id, scope.id));
     return filtered(store.list(type).filter(applies), filter.replace(/at(Exact)?Scope\(\)( and )?/i, ""));
@@ -71,7 +71,7 @@ function list(store: Store, { caller, query }: ArmRequest, scope: ResourceId, ty
 }
 
 /** The `resources` lists hold what lies directly in a group, and no child, extension or deployment record. */
-function isTracked({ id, location }: Resource): boolean {
+function isTracked({ id, location }: ArmResource): boolean {
   const { type, parent } = parseId(id);
   return location !== undefined && !within(type, "Microsoft.Resources") && same(parseId(parent).type, RESOURCE_GROUP);
 }

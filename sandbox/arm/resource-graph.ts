@@ -1,6 +1,6 @@
 import { ROLE_ASSIGNMENT, same } from "./ids";
 import { notModelled, textField, type Json } from "./protocol";
-import type { Resource, Store } from "./store";
+import type { ArmResource, Store } from "./store";
 
 /** Resource Graph hears of a change some time after Resource Manager has made it. */
 const LAG_MS = 3000;
@@ -9,7 +9,7 @@ const QUERY =
   /^authorizationresources \| where type =~ 'microsoft\.authorization\/roleassignments' \| where (.+) \| project id$/i;
 const CONDITION = /^tostring\((properties\.\w+)\) (=~|endswith) '([^']*)'$/;
 
-function testOf(condition: string): (assignment: Resource) => boolean {
+function testOf(condition: string): (assignment: ArmResource) => boolean {
   const [, path, operator, value = ""] = CONDITION.exec(condition) ?? [];
   if (!path) throw notModelled("this Resource Graph query");
   return (assignment) => {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { CLUSTER, lookUp, parseId, same, type ResourceId } from "./ids";
 import { ArmError, merge, notModelled, textField, type Actor, type Json } from "./protocol";
 import { authorize } from "./rights";
-import type { Resource, Store } from "./store";
+import type { ArmResource, Store } from "./store";
 import { authorizationTypes } from "./types/authorization";
 import { clusterTypes } from "./types/cluster";
 import type { ResourceType, Write } from "./types/resource-type";
@@ -15,7 +15,7 @@ export interface Hooks {
   /** The resource is stored, and the caller has not been answered yet. */
   readonly afterWrite?: (write: Write) => Promise<void>;
   readonly afterDelete?: () => Promise<void>;
-  readonly kubeconfig?: (cluster: Resource) => Json | undefined;
+  readonly kubeconfig?: (cluster: ArmResource) => Json | undefined;
 }
 
 const MODELLED = { ...clusterTypes, ...authorizationTypes, ...serviceTypes };
@@ -25,7 +25,7 @@ export function behaviourOf(type: string): ResourceType {
 }
 
 /** How well the sandbox knows a type. */
-export function knowledgeOf(type: string): "modelled" | "stored" | "unknown" {
+export function supportOf(type: string): "modelled" | "stored" | "unknown" {
   return lookUp(MODELLED, type) ? "modelled" : lookUp(storedTypes, type) ? "stored" : "unknown";
 }
 
@@ -41,7 +41,7 @@ export class Resources {
     private readonly hooks: Hooks,
   ) {}
 
-  async put({ caller, tenantId }: Actor, target: ResourceId, body: Json): Promise<Resource> {
+  async put({ caller, tenantId }: Actor, target: ResourceId, body: Json): Promise<ArmResource> {
     const { store, hooks } = this;
     authorize(caller, `${target.type}/write`, target.id);
     this.requireParent(target);
@@ -57,7 +57,7 @@ export class Resources {
     return resource;
   }
 
-  async delete({ caller }: Actor, target: ResourceId): Promise<Resource | undefined> {
+  async delete({ caller }: Actor, target: ResourceId): Promise<ArmResource | undefined> {
     authorize(caller, `${target.type}/delete`, target.id);
     const resource = this.store.get(target.id);
     const { refuseDeletion } = behaviourOf(target.type);
@@ -78,7 +78,7 @@ export class Resources {
     }
     const answer = lookUp(behaviourOf(target.type).actions ?? {}, action);
     if (answer) return answer(resource);
-    if (knowledgeOf(target.type) !== "modelled" && /^list|keys$/i.test(action)) return MADE_UP_KEYS;
+    if (supportOf(target.type) !== "modelled" && /^list|keys$/i.test(action)) return MADE_UP_KEYS;
     throw notModelled(`'${action}' on ${target.type}`);
   }
 

@@ -1,7 +1,7 @@
 import { CLUSTER, parseId, RESOURCE_GROUP, same, within, type ResourceId } from "./ids";
 import { ArmError, type Json } from "./protocol";
 
-export interface Resource extends Json {
+export interface ArmResource extends Json {
   readonly id: string;
   readonly name: string;
   readonly type: string;
@@ -12,15 +12,15 @@ export interface Resource extends Json {
 export class Store {
   /** The principals that the owner and the Contributor are, or are members of, beside their own. */
   readonly deployers = new Set<string>();
-  private readonly resources = new Map<string, Resource>();
+  private readonly resources = new Map<string, ArmResource>();
   private readonly groupsEverMade = new Set<string>();
 
-  get(id: string): Resource | undefined {
+  get(id: string): ArmResource | undefined {
     return this.resources.get(id.toLowerCase());
   }
 
   /** Stores a body under an id, which keeps the case that it was first written in. */
-  set(path: string, body: Json): Resource {
+  set(path: string, body: Json): ArmResource {
     const { id, name, type } = parseId(this.get(path)?.id ?? path);
     const isGroup = same(type, RESOURCE_GROUP);
     if (isGroup) this.groupsEverMade.add(id.toLowerCase());
@@ -35,7 +35,7 @@ export class Store {
     for (const key of this.resources.keys()) if (within(key, id)) this.resources.delete(key);
   }
 
-  list(type?: string, scope = ""): Resource[] {
+  list(type?: string, scope = ""): ArmResource[] {
     const inScope = [...this.resources.values()].filter(({ id }) => within(id, scope));
     return type ? inScope.filter(({ id }) => same(parseId(id).type, type)) : inScope;
   }
@@ -45,7 +45,7 @@ export class Store {
     return group !== undefined && !this.groupsEverMade.has(group.toLowerCase()) && !same(type, CLUSTER);
   }
 
-  require(resource: ResourceId): Resource {
+  require(resource: ResourceId): ArmResource {
     const found = this.get(resource.id);
     if (found) return found;
     const { group, type, name } = resource;

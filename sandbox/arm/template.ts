@@ -35,17 +35,18 @@ export function readTemplate(store: Store, scope: ResourceId, deployment: unknow
     if (!id) throw invalidTemplate(`the type '${type}' and the name '${name}' have different segment lengths`);
     return id;
   };
-  const lookUp = (kind: string, name: unknown, value: unknown): unknown => {
+  const required = (kind: string, name: unknown, value: unknown): unknown => {
     if (value === undefined) throw invalidTemplate(`the ${kind} '${name}' has no value`);
     return value;
   };
   const parameter = (name: unknown): unknown => {
     const given = field(deployment, `parameters.${name}.value`);
-    return lookUp("parameter", name, given ?? evaluate(field(template, `parameters.${name}.defaultValue`), functions));
+    const value = given ?? evaluate(field(template, `parameters.${name}.defaultValue`), functions);
+    return required("parameter", name, value);
   };
   const functions: Functions = {
     parameters: parameter,
-    variables: (name) => evaluate(lookUp("variable", name, field(template, `variables.${name}`)), functions),
+    variables: (name) => evaluate(required("variable", name, field(template, `variables.${name}`)), functions),
     concat: (...parts) => (Array.isArray(parts[0]) ? parts.flat() : parts.join("")),
     format: (text, ...args) => String(text).replace(/\{(\d+)\}/g, (_, index) => String(args[Number(index)])),
     resourceId: (...args) => idIn(scope.id, args),

@@ -1,4 +1,4 @@
-import type { Webhook } from "./egress";
+import type { Webhook, WebhookCall } from "./egress";
 import type { Manifest, Resource } from "./objects";
 
 export interface AdmissionRequest<Subject = Resource> {
@@ -9,7 +9,7 @@ export interface AdmissionRequest<Subject = Resource> {
   oldObject?: Subject | null;
 }
 
-export interface Verdict {
+export interface AdmissionResult {
   readonly denial?: { readonly code: number; readonly reason: string; readonly message: string };
   readonly warnings?: readonly string[];
   /** Replaces the object's spec. */
@@ -23,7 +23,7 @@ export const FROM_A_USER = { name: "from-a-user", expression: `!('${SYSTEM_GROUP
 
 /** Wraps a decision in the AdmissionReview protocol. */
 export function admissionWebhook<Subject = Resource>(
-  decide: (request: AdmissionRequest<Subject>, call: Parameters<Webhook<unknown>>[1]) => Verdict | Promise<Verdict>,
+  decide: (request: AdmissionRequest<Subject>, call: WebhookCall) => AdmissionResult | Promise<AdmissionResult>,
 ): Webhook<{ request: AdmissionRequest<Subject> }> {
   return async ({ request }, call) => {
     const { denial, warnings, spec } = await decide(request, call);

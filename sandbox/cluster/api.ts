@@ -4,7 +4,7 @@ import { type KubeResponse, KubeStatusError } from "../../lib/clients/kube/error
 import { DrydockError } from "../../lib/errors";
 import type { Manifest, Resource } from "./objects";
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 /** The cluster's own client, which no policy or role binds. */
 export class Api extends KubeClient {
@@ -27,7 +27,7 @@ export class Api extends KubeClient {
 
 /** Polls for a step of the start-up that has no event to watch. */
 export async function until(what: string, done: () => Promise<boolean>): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   const next = "free some processor time or memory, then run this again";
   while (!(await done())) {
     if (Date.now() > deadline) throw new DrydockError(`the sandbox gave up waiting for ${what}`, { next });

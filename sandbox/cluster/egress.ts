@@ -8,8 +8,10 @@ import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { selfSignedCertificate, type Certificate } from "../tls";
 
+export type WebhookCall = { path: string; connection: object };
+
 /** Answers one of the API server's reviews. Throwing drops the connection, as a webhook that is down does. */
-export type Webhook<Review> = (review: Review, call: { path: string; connection: object }) => object | Promise<object>;
+export type Webhook<Review> = (review: Review, call: WebhookCall) => object | Promise<object>;
 
 /** The smallest limit on a socket's path among the systems that the sandbox runs on. */
 const SOCKET_PATH_LIMIT = 103;

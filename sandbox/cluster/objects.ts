@@ -54,7 +54,7 @@ export interface Taint {
   effect: string;
 }
 
-export interface Resources {
+export interface ResourceRequirements {
   requests?: Labels;
   limits?: Labels;
 }
@@ -69,7 +69,7 @@ export interface Container {
   name: string;
   image: string;
   command?: string[];
-  resources?: Resources;
+  resources?: ResourceRequirements;
   restartPolicy?: string;
   livenessProbe?: object;
   readinessProbe?: object;
@@ -133,7 +133,7 @@ export type Claim = Resource<{
   storageClassName?: string;
   volumeName?: string;
   accessModes: string[];
-  resources: Resources;
+  resources: ResourceRequirements;
 }>;
 export type Volume = Resource<
   { persistentVolumeReclaimPolicy: string; nodeAffinity?: { required: NodeSelector } },

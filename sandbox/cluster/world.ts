@@ -30,7 +30,7 @@ export type Requeue = (afterMs: number) => void;
 
 const BATCH_MS = 25;
 const RETRY_MS = 500;
-const ECHO_MS = 1000;
+const CACHE_WAIT_MS = 1000;
 
 /** The cluster as the stand-in controllers see it: one watch for each kind, and writes that wait to be seen there. */
 export class World {
@@ -98,7 +98,7 @@ export class World {
   /** Creates an object unless one of its name exists. */
   async ensure(object: Manifest): Promise<void> {
     if (this.find(object.kind as Kind, object.metadata.name, object.metadata.namespace)) return;
-    await this.echo(await this.api.create<Resource>(await this.api.collectionOf(object), object));
+    await this.waitForWrite(await this.api.create<Resource>(await this.api.collectionOf(object), object));
   }
 
   /** Creates an object, or puts back the fields that differ. */
@@ -109,8 +109,8 @@ export class World {
 
   /** A merge patch, skipped when it would change nothing. */
   async patch(object: Resource, patch: object, subresource = ""): Promise<void> {
-    if (holds(object, patch)) return;
-    await this.echo(await this.api.patch<Resource>(`${await this.api.pathOf(object)}${subresource}`, patch));
+    if (isApplied(object, patch)) return;
+    await this.waitForWrite(await this.api.patch<Resource>(`${await this.api.pathOf(object)}${subresource}`, patch));
   }
 
   setStatus(object: Resource, status: object): Promise<void> {
@@ -124,17 +124,17 @@ export class World {
     const response = await this.api.request("DELETE", await this.api.pathOf(object), { body });
     if (response.status > 299) throw new KubeStatusError(`DELETE ${object.kind} ${name}`, response);
     const kind = object.kind as Kind;
-    await this.seen(kind, () => this.find(kind, name, namespace)?.metadata.resourceVersion !== resourceVersion);
+    await this.waitForCache(kind, () => this.find(kind, name, namespace)?.metadata.resourceVersion !== resourceVersion);
   }
 
-  private echo({ kind, metadata: { name, namespace, resourceVersion } }: Resource): Promise<void> {
+  private waitForWrite({ kind, metadata: { name, namespace, resourceVersion } }: Resource): Promise<void> {
     const cached = (): number => Number(this.find(kind as Kind, name, namespace)?.metadata.resourceVersion);
-    return this.seen(kind as Kind, () => cached() >= Number(resourceVersion));
+    return this.waitForCache(kind as Kind, () => cached() >= Number(resourceVersion));
   }
 
   /** Keeps the next round from acting twice on a stale view. An object may be gone before it is seen, hence the limit. */
-  private async seen(kind: Kind, done: () => boolean): Promise<void> {
-    const signal = AbortSignal.timeout(ECHO_MS);
+  private async waitForCache(kind: Kind, done: () => boolean): Promise<void> {
+    const signal = AbortSignal.timeout(CACHE_WAIT_MS);
     while (!signal.aborted && !done()) await once(this.changes, kind, { signal }).catch(() => undefined);
   }
 
@@ -169,11 +169,11 @@ export class World {
 }
 
 /** Whether a merge patch would leave a value as it is. The API server drops empty strings and nulls. */
-function holds(actual: unknown, patch: unknown): boolean {
+function isApplied(actual: unknown, patch: unknown): boolean {
   if (patch === undefined) return true;
   if (patch === null || patch === "") return actual === undefined || actual === patch;
   if (typeof patch !== "object") return actual === patch;
   const fields = (actual ?? {}) as Record<string, unknown>;
   if (Array.isArray(patch) && patch.length !== (fields.length ?? 0)) return false;
-  return Object.entries(patch).every(([key, value]) => holds(fields[key], value));
+  return Object.entries(patch).every(([key, value]) => isApplied(fields[key], value));
 }

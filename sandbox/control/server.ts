@@ -50,7 +50,7 @@ async function run(projectDirectory: string, options: SandboxOptions, onReady: (
 
   const ending = new AbortController();
   const end = (): void => ending.abort();
-  server.on("connection", (client) => void converse(client, secret, sandbox, end).catch(() => client.destroy()));
+  server.on("connection", (client) => void serveClient(client, secret, sandbox, end).catch(() => client.destroy()));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, end);
   const watch = setInterval(() => existsSync(secretFile) || end(), 2000);
   onReady();
@@ -60,7 +60,7 @@ async function run(projectDirectory: string, options: SandboxOptions, onReady: (
   rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
 }
 
-async function converse(client: Socket, secret: string, sandbox: Sandbox, end: () => void): Promise<void> {
+async function serveClient(client: Socket, secret: string, sandbox: Sandbox, end: () => void): Promise<void> {
   let group: number | undefined;
   const perform = (request: Request): unknown => {
     switch (request.do) {

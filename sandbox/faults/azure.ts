@@ -1,6 +1,6 @@
 import { CLUSTER, EXEMPTION, parseId, ROLE_ASSIGNMENT, same } from "../arm/ids";
 import { ArmError, failure, merge, textField, type ArmRequest, type ArmResponse } from "../arm/protocol";
-import type { Resource, Store } from "../arm/store";
+import type { ArmResource, Store } from "../arm/store";
 import { SAFEGUARDS_ASSIGNMENT } from "../arm/types/cluster";
 import type { Write } from "../arm/types/resource-type";
 import type { ArmedFaults } from "./catalogue";
@@ -14,7 +14,7 @@ const LATEST_ASSIGNMENT_MS = 60_000;
 export class AzureFaults {
   private calls = 0;
   /** Calls that were turned away, whose retry gets through. */
-  private readonly turnedAway = new Set<string>();
+  private readonly rejected = new Set<string>();
   private principalsKnownAt = 0;
   /** The clusters whose last write failed before they had a control plane. */
   private readonly unfinished = new Set<string>();
@@ -29,22 +29,22 @@ export class AzureFaults {
   intercept({ method, path }: ArmRequest): ArmResponse | undefined {
     if (/\/Microsoft\.Authorization\/policyAssignments/i.test(path)) this.assignmentNeeded();
     const call = `${method} ${path}`;
-    if (this.turnedAway.delete(call)) return undefined;
-    const turnAway = (status: number, code: string, message: string): ArmResponse => {
-      this.turnedAway.add(call);
+    if (this.rejected.delete(call)) return undefined;
+    const reject = (status: number, code: string, message: string): ArmResponse => {
+      this.rejected.add(call);
       return { ...failure(status, code, message), headers: { "Retry-After": "1" } };
     };
     this.calls += 1;
     if (this.calls % 5 === 0 && this.armed.take("arm-throttling")) {
-      return turnAway(429, "SubscriptionRequestsThrottled", "The number of requests exceeded the limit.");
+      return reject(429, "SubscriptionRequestsThrottled", "The number of requests exceeded the limit.");
     }
     if (this.calls % 7 !== 0 || !this.armed.take("arm-errors")) return undefined;
     return this.calls % 2 === 0
-      ? turnAway(500, "InternalServerError", "Encountered internal server error.")
-      : turnAway(503, "ServiceUnavailable", "The service is unavailable. Try again later.");
+      ? reject(500, "InternalServerError", "Encountered internal server error.")
+      : reject(503, "ServiceUnavailable", "The service is unavailable. Try again later.");
   }
 
-  beforeKubeconfig({ id }: Resource): void {
+  beforeKubeconfig({ id }: ArmResource): void {
     if (!this.unfinished.has(id) && !this.armed.take("control-plane-lost")) return;
     throw new ArmError(404, "ControlPlaneNotFound", "Could not find control plane.");
   }
@@ -62,7 +62,7 @@ export class AzureFaults {
   afterWrite({ target, previous }: Write): void {
     const cluster = this.store.get(target.id);
     if (!cluster || !same(target.type, CLUSTER)) return;
-    const fail = (left: Resource, code: string, message: string): never => {
+    const fail = (left: ArmResource, code: string, message: string): never => {
       this.store.set(target.id, merge(left, { properties: { provisioningState: "Failed" } }));
       throw new ArmError(400, code, message);
     };
@@ -83,13 +83,13 @@ export class AzureFaults {
     if (this.armed.take("auto-upgrade")) this.upgrade(cluster);
   }
 
-  upgrade(cluster: Resource): void {
+  upgrade(cluster: ArmResource): void {
     const next = `1.${Number(textField(cluster, "properties.currentKubernetesVersion").split(".")[1]) + 1}.1`;
     const properties = { kubernetesVersion: next, currentKubernetesVersion: next };
     this.store.set(cluster.id, merge(cluster, { properties }));
   }
 
-  private withholdAssignment(cluster: Resource): void {
+  private withholdAssignment(cluster: ArmResource): void {
     const id = cluster.id + SAFEGUARDS_ASSIGNMENT;
     const assignment = this.store.require(parseId(id));
     this.store.delete(id);

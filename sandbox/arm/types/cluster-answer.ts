@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isRecord } from "../../../lib/records";
 import { field, listField, merge, textField, type Json } from "../protocol";
-import type { Resource } from "../store";
+import type { ArmResource } from "../store";
 import type { Write } from "./resource-type";
 
 /** What AKS turns on in a new Automatic cluster, asked or not, with the identities that it makes for each. */
@@ -37,7 +37,7 @@ const respelt = (id: string): string => id.replace("/resourceGroups/", "/resourc
 const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
 
 /** A stored cluster as AKS hands it back: respelt, reordered, and without its empty lists. */
-export function clusterAnswer(cluster: Resource): Json {
+export function clusterAnswer(cluster: ArmResource): Json {
   const { properties } = cluster;
   const pools = listField<Json>(properties, "agentPoolProfiles").map((pool) => {
     const zones = listField(pool, "availabilityZones");

@@ -105,13 +105,13 @@ function checkRanges(properties: Json): void {
   const network = (key: string): string => textField(properties, `networkProfile.${key}`);
   const [services, pods, dns] = [network("serviceCidr"), network("podCidr"), network("dnsServiceIP")];
   const taken = SUBNETS.some((path) => field(properties, path)) ? RESERVED : [...RESERVED, MANAGED_SUBNET];
-  const keepClear = (range: string, others: readonly string[]): void => {
+  const checkOverlap = (range: string, others: readonly string[]): void => {
     const [first, last] = span(range);
     const other = others.find((each) => span(each)[0] <= last && first <= span(each)[1]);
     if (other) refuse("InvalidParameter", `The range ${range} overlaps ${other}.`);
   };
-  keepClear(services, [...taken, pods]);
-  keepClear(pods, taken);
+  checkOverlap(services, [...taken, pods]);
+  checkOverlap(pods, taken);
   const [[first, last], [address]] = [span(services), span(`${dns}/32`)];
   if (last - first + 1 >= 2 ** 20)
     refuse("InvalidParameter", `The service range ${services} must be smaller than /12.`);

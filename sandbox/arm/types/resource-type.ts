@@ -1,12 +1,12 @@
 import type { ResourceId } from "../ids";
 import type { Actor, Json } from "../protocol";
-import type { Resource, Store } from "../store";
+import type { ArmResource, Store } from "../store";
 
 export interface Write extends Actor {
   readonly store: Store;
   readonly target: ResourceId;
   readonly body: Json;
-  readonly previous?: Resource;
+  readonly previous?: ArmResource;
 }
 
 /** What a resource provider does beyond keeping the body that it is sent. */
@@ -14,10 +14,10 @@ export interface ResourceType {
   /** Refuses a write, or returns the body to store. */
   readonly accept?: (write: Write) => Json;
   /** Adds other resources that come with a new one. */
-  readonly created?: (resource: Resource, store: Store) => void;
+  readonly created?: (resource: ArmResource, store: Store) => void;
   readonly refuseDeletion?: string;
   /** The answers to POST, by action. */
-  readonly actions?: Readonly<Record<string, (resource: Resource) => Json>>;
+  readonly actions?: Readonly<Record<string, (resource: ArmResource) => Json>>;
   /** The children that every resource of this type has, by path, with their properties. */
   readonly children?: Readonly<Record<string, Json>>;
   /** azurerm accepts only this status for a PUT. @default 200 */

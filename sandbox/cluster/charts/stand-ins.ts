@@ -3,7 +3,7 @@ import { definitions } from "../crds";
 import { chartFiles, deployment, helm, NAMESPACE, podTemplate, service } from "./template";
 import type { Chart, ChartFiles, Component } from "./template";
 
-type StandIn = (upstreamCrds?: string) => Chart;
+type ChartBuilder = (upstreamCrds?: string) => Chart;
 
 const BOTH = ["livenessProbe", "readinessProbe"] as const;
 const RELEASE = helm(".Release.Name");
@@ -17,7 +17,7 @@ function serviceWebhook(name: string, serviceName: string, path: string, rule: o
   return { name, clientConfig, rules: [rule], failurePolicy: "Fail" };
 }
 
-const cloudNativePg: StandIn = (upstream) => {
+const cloudNativePg: ChartBuilder = (upstream) => {
   const operator = component("cloudnative-pg", BOTH);
   const webhooks = (verb: "mutate" | "validate"): object[] =>
     ["backup", "cluster", "database", "scheduledbackup"].map((kind) => {
@@ -38,7 +38,7 @@ const cloudNativePg: StandIn = (upstream) => {
   };
 };
 
-const barmanCloud: StandIn = (upstream) => {
+const barmanCloud: ChartBuilder = (upstream) => {
   const ends = ["server", "client"];
   const volumes = ends.map((name) => ({ name, secret: { secretName: `barman-cloud-${name}-tls` } }));
   const plugin = component("plugin-barman-cloud", ["readinessProbe"], { volumes });
@@ -63,7 +63,7 @@ const barmanCloud: StandIn = (upstream) => {
   };
 };
 
-const certManager: StandIn = (upstream) => {
+const certManager: ChartBuilder = (upstream) => {
   const part = (app: string, probes: Component["probes"]): Component =>
     component(app, probes, { name: `cert-manager-${app}`, values: `.Values.${app}` });
   const webhook = part("webhook", BOTH);
@@ -106,7 +106,7 @@ const certManager: StandIn = (upstream) => {
   };
 };
 
-const externalDns: StandIn = (upstream) => {
+const externalDns: ChartBuilder = (upstream) => {
   const controller = component("external-dns", BOTH, { name: RELEASE, volumes: helm(".Values.extraVolumes") });
   const account = helm('default "external-dns" .Values.serviceAccount.name');
   const metadata = { name: account, namespace: NAMESPACE, annotations: helm(".Values.serviceAccount.annotations") };
@@ -124,7 +124,7 @@ const externalDns: StandIn = (upstream) => {
 /** By `namespace/release`. */
 export type Services = Readonly<Record<string, { readonly name: string; readonly port: number }>>;
 
-function anyOther(chart: string, standInServices: Services): Chart {
+function genericChart(chart: string, standInServices: Services): Chart {
   const app = component(chart, BOTH, { name: RELEASE });
   const own = (field: string, otherwise: string): string =>
     helm(`dig (printf "%s/%s" .Release.Namespace .Release.Name) "${field}" ${otherwise} .Values.standInServices`);
@@ -134,7 +134,7 @@ function anyOther(chart: string, standInServices: Services): Chart {
   };
 }
 
-const OPERATORS = new Map<string, StandIn>([
+const OPERATORS = new Map<string, ChartBuilder>([
   ["cloudnative-pg", cloudNativePg],
   ["plugin-barman-cloud", barmanCloud],
   ["cert-manager", certManager],
@@ -150,6 +150,6 @@ export function standInChart(name: string, version: string, upstreamCrds?: strin
   // A range such as ^2.1 is met by the lowest version that it names.
   const [, prefix = "", major = 1, minor = 0, patch = 0, suffix = ""] =
     /(v?)(\d+)(?:\.(\d+))?(?:\.(\d+))?([-+][\w.+-]+)?/.exec(version) ?? [];
-  const chart = OPERATORS.get(name)?.(upstreamCrds) ?? anyOther(name, services);
+  const chart = OPERATORS.get(name)?.(upstreamCrds) ?? genericChart(name, services);
   return chartFiles(name, `${prefix}${major}.${minor}.${patch}${suffix}`, chart);
 }

@@ -35,11 +35,9 @@ export function runDiskDriver(world: World, location: string): void {
     });
   };
 
-  world.control(["PersistentVolumeClaim", "PersistentVolume", "StorageClass", "Node"], () => [
-    ...world.all<Claim>("PersistentVolumeClaim").map(provision),
-    ...world
-      .all<Volume>("PersistentVolume")
-      .filter(({ spec, status }) => status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Delete")
-      .map((volume) => world.remove(volume)),
-  ]);
+  world.control(["PersistentVolumeClaim", "PersistentVolume", "StorageClass", "Node"], () => {
+    const released = world.all<Volume>("PersistentVolume").filter(({ status }) => status?.phase === "Released");
+    const unwanted = released.filter(({ spec }) => spec.persistentVolumeReclaimPolicy === "Delete");
+    return [...world.all<Claim>("PersistentVolumeClaim").map(provision), ...unwanted.map((disk) => world.remove(disk))];
+  });
 }

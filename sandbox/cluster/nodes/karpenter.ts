@@ -12,7 +12,7 @@ const EVICTION_RETRY_MS = 500;
 /** Node auto-provisioning: makes Nodes for what the scheduler cannot place, and drains those whose pool is gone. */
 export function runKarpenter(world: World, location: string): void {
   world.control(["NodePool", "AKSNodeClass", "Node"], () => [
-    ...world.all("AKSNodeClass").map((nodeClass) => tendNodeClass(world, nodeClass)),
+    ...world.all("AKSNodeClass").map((nodeClass) => reconcileNodeClass(world, nodeClass)),
     ...world.all<NodePool>("NodePool").map((pool) => reportPool(world, pool)),
   ]);
   world.control(["Pod", "Node", "NodePool", "PersistentVolumeClaim", "PersistentVolume"], () =>
@@ -30,7 +30,7 @@ function nodesWith(world: World, label: string, { metadata }: Resource): Node[] 
   return world.all<Node>("Node").filter((node) => node.metadata.labels?.[label] === metadata.name);
 }
 
-async function tendNodeClass(world: World, nodeClass: Resource): Promise<void> {
+async function reconcileNodeClass(world: World, nodeClass: Resource): Promise<void> {
   if (!nodeClass.metadata.deletionTimestamp) {
     await world.patch(nodeClass, { metadata: { finalizers: [FINALIZER] } });
     await world.setStatus(nodeClass, { conditions: [observed(nodeClass, "Ready", true)] });

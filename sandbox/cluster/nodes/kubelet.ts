@@ -1,6 +1,6 @@
 import { isFinished, isReady, timestamp, type Pod, type Resource } from "../objects";
 import type { Requeue, World } from "../world";
-import { MAX_RESTARTS, obstacle, podStatus, type KeysOf } from "./pod-status";
+import { MAX_RESTARTS, waitingReason, podStatus, type KeysOf } from "./pod-status";
 
 interface KubeletOptions {
   /** From an app's start until it is ready. Operators and databases are always quick. */
@@ -22,7 +22,7 @@ function isApp({ metadata: { namespace = "", labels } }: Pod): boolean {
 export function runKubelet(world: World, { appReadySeconds = QUICK_SECONDS, failsProbe }: KubeletOptions): () => void {
   const clocks = new Map<string | undefined, { since: number; startedAt: string; blocked: boolean }>();
 
-  const tend = async (pod: Pod, requeue: Requeue): Promise<void> => {
+  const syncPod = async (pod: Pod, requeue: Requeue): Promise<void> => {
     const { uid, namespace, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
     if (deletionTimestamp) {
       clocks.delete(uid);
@@ -38,7 +38,7 @@ export function runKubelet(world: World, { appReadySeconds = QUICK_SECONDS, fail
       return source && Object.keys({ ...source.data, ...source.binaryData });
     };
     const { containers, initContainers = [], restartPolicy } = pod.spec;
-    const blocked = [...initContainers, ...containers].some((container) => obstacle(pod, container, keysOf));
+    const blocked = [...initContainers, ...containers].some((container) => waitingReason(pod, container, keysOf));
     const known = clocks.get(uid);
     const clock =
       known?.blocked === blocked ? known : { since: Date.now(), startedAt: known?.startedAt ?? timestamp(), blocked };
@@ -55,6 +55,6 @@ export function runKubelet(world: World, { appReadySeconds = QUICK_SECONDS, fail
 
   return world.control(["Pod", "Secret", "ConfigMap"], (requeue) => {
     const bound = world.all<Pod>("Pod").filter(({ spec }) => spec.nodeName);
-    return bound.map((pod) => tend(pod, requeue));
+    return bound.map((pod) => syncPod(pod, requeue));
   });
 }

@@ -3,7 +3,7 @@ import { HOSTNAME, isFinished, quantity, selects, ZONE } from "../objects";
 import type { AffinityTerm, Container, Labels, Node, NodeSelector, Pod, Taint } from "../objects";
 import { allocatable, POOL, type Capacity, type NodePool, type Offering } from "./offerings";
 
-export interface Situation {
+export interface PlanInput {
   /** Those that the scheduler could not place. */
   readonly pending: readonly Pod[];
   readonly pods: readonly Pod[];
@@ -31,15 +31,15 @@ const MAX_PODS = 250;
  * The fewest nodes on which the pending pods would fit. Only hard constraints count, so a deployment never spreads
  * by luck, and a pod that no pool can serve gets no node.
  */
-export function planLaunches(situation: Situation): Launch[] {
-  const bins = situation.nodes.map(({ metadata: { name, labels = {} }, spec, status }): Bin => ({
+export function planLaunches(input: PlanInput): Launch[] {
+  const bins = input.nodes.map(({ metadata: { name, labels = {} }, spec, status }): Bin => ({
     options: [{ labels, cpu: quantity(status?.capacity?.cpu), memory: quantity(status?.capacity?.memory) }],
     taints: spec.taints ?? [],
-    pods: situation.pods.filter((pod) => pod.spec.nodeName === name && !isFinished(pod)),
+    pods: input.pods.filter((pod) => pod.spec.nodeName === name && !isFinished(pod)),
   }));
-  const pools = situation.pools.toSorted((a, b) => (b.pool.spec.weight ?? 0) - (a.pool.spec.weight ?? 0));
+  const pools = input.pools.toSorted((a, b) => (b.pool.spec.weight ?? 0) - (a.pool.spec.weight ?? 0));
 
-  for (const pod of situation.pending) {
+  for (const pod of input.pending) {
     const fresh = pools.map(({ pool, offerings }): Bin => ({
       options: offerings,
       taints: pool.spec.template.spec.taints ?? [],
@@ -47,13 +47,13 @@ export function planLaunches(situation: Situation): Launch[] {
     }));
     const affinities = [pod.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution];
     const wanted = (labels: Labels): boolean =>
-      selects({ matchLabels: pod.spec.nodeSelector }, labels) && within(affinities, labels);
-    const volumes = situation.volumeAffinities(pod);
+      selects({ matchLabels: pod.spec.nodeSelector }, labels) && matchesAll(affinities, labels);
+    const volumes = input.volumeAffinities(pod);
     const spreadAllows = topology(pod, bins, [...bins, ...fresh.filter((bin) => tolerates(pod, bin.taints))], wanted);
 
     for (const [index, bin] of [...bins, ...fresh].entries()) {
       if (!tolerates(pod, bin.taints)) continue;
-      const limits = index < situation.nodes.length ? undefined : headroom(bin, bins, pools);
+      const limits = index < input.nodes.length ? undefined : headroom(bin, bins, pools);
       const needed = requests([...bin.pods, pod]);
       const fits = (option: Offering): boolean =>
         RESOURCES.every(
@@ -61,7 +61,7 @@ export function planLaunches(situation: Situation): Launch[] {
         );
       const options = bin.options.filter(
         (option) =>
-          fits(option) && wanted(option.labels) && within(volumes, option.labels) && spreadAllows(bin, option),
+          fits(option) && wanted(option.labels) && matchesAll(volumes, option.labels) && spreadAllows(bin, option),
       );
       if (options.length === 0 || bin.pods.length >= MAX_PODS) continue;
       bin.options = options.filter(({ labels }) => labels[ZONE] === options[0]?.labels[ZONE]);
@@ -71,11 +71,11 @@ export function planLaunches(situation: Situation): Launch[] {
     }
   }
   return bins
-    .slice(situation.nodes.length)
+    .slice(input.nodes.length)
     .flatMap(({ options: [cheapest], taints }) => (cheapest ? { ...cheapest, taints } : []));
 }
 
-function within(selectors: readonly (NodeSelector | undefined)[], labels: Labels): boolean {
+function matchesAll(selectors: readonly (NodeSelector | undefined)[], labels: Labels): boolean {
   return selectors.every((selector) => selector?.nodeSelectorTerms.some((term) => selects(term, labels)) ?? true);
 }
 
@@ -102,7 +102,7 @@ function requests(pods: readonly Pod[]): Capacity {
 }
 
 /** What a pool's limits leave for one of its nodes. */
-function headroom(bin: Bin, bins: readonly Bin[], pools: Situation["pools"]): Capacity {
+function headroom(bin: Bin, bins: readonly Bin[], pools: PlanInput["pools"]): Capacity {
   const name = bin.options[0]?.labels[POOL];
   const limits = pools.find(({ pool }) => pool.metadata.name === name)?.pool.spec.limits ?? {};
   const others = bins.filter((other) => other !== bin && other.options[0]?.labels[POOL] === name);
@@ -122,7 +122,7 @@ function topology(
 ): (bin: Bin, option: Offering) => boolean {
   const domainOf = (key: string, bin: Bin, option = bin.options[0]): unknown =>
     key === HOSTNAME ? bin : option?.labels[key];
-  const census = (term: AffinityTerm, among: readonly Bin[]): Map<unknown, number> => {
+  const podCounts = (term: AffinityTerm, among: readonly Bin[]): Map<unknown, number> => {
     const { topologyKey, labelSelector, matchLabelKeys = [] } = term;
     const { namespace, labels } = pod.metadata;
     const counted = ({ metadata: other }: Pod): boolean =>
@@ -143,11 +143,11 @@ function topology(
     pod.spec.topologySpreadConstraints?.filter((spread) => spread.whenUnsatisfiable === "DoNotSchedule") ?? [];
   const usable = (bin: Bin): Offering[] => bin.options.filter(({ labels }) => wanted(labels));
   const bounds = [
-    ...apart.map((term) => ({ key: term.topologyKey, counts: census(term, bins), most: 0 })),
+    ...apart.map((term) => ({ key: term.topologyKey, counts: podCounts(term, bins), most: 0 })),
     ...spreads.map((spread) => {
       const key = spread.topologyKey;
       const eligible = bins.filter((bin) => usable(bin).length > 0);
-      const counts = census(spread, eligible);
+      const counts = podCounts(spread, eligible);
       const domains = unique(reachable.flatMap((bin) => usable(bin).map((option) => domainOf(key, bin, option))));
       const sizes = domains.map((domain) => counts.get(domain) ?? 0);
       const emptiest = domains.length < (spread.minDomains ?? 1) ? 0 : Math.min(...sizes);

@@ -25,7 +25,7 @@ const IMAGE = /^[a-zA-Z0-9.-]+(:\d+)?(\/[a-z0-9._-]+)*(:\w[\w.-]*)?(@\w+:[0-9a-f
 export const MAX_RESTARTS = 5;
 
 /** Why a container cannot be created, in the kubelet's words. */
-export function obstacle({ metadata, spec }: Pod, container: Container, keysOf: KeysOf): Waiting | undefined {
+export function waitingReason({ metadata, spec }: Pod, container: Container, keysOf: KeysOf): Waiting | undefined {
   const missing = (kind: "Secret" | "ConfigMap", source?: SourceReference): string[] => {
     if (!source || source.optional) return [];
     const keys = keysOf(kind, source.name);
@@ -70,7 +70,7 @@ export function podStatus(pod: Pod, keysOf: KeysOf, { seconds, startedAt, ready 
   const report = (container: Container, completes: boolean, held: boolean): Report => {
     const { name, image } = container;
     const base = { name, image, ready: false, started: false, restartCount: 0 };
-    const waiting = held ? { reason: "PodInitializing" } : obstacle(pod, container, keysOf);
+    const waiting = held ? { reason: "PodInitializing" } : waitingReason(pod, container, keysOf);
     if (waiting?.reason === "ErrImagePull" && seconds >= 1) {
       const message = `Back-off pulling image "${image}": ErrImagePull: ${waiting.message}`;
       return { ...base, state: { waiting: { reason: "ImagePullBackOff", message } }, outcome: "waiting" };

@@ -1,4 +1,4 @@
-import { admissionWebhook, type AdmissionRequest, type Verdict } from "../admission";
+import { admissionWebhook, type AdmissionRequest, type AdmissionResult } from "../admission";
 import type { Egress } from "../egress";
 import type { Metadata, Resource, Service } from "../objects";
 import type { World } from "../world";
@@ -8,7 +8,7 @@ type ServiceReference = Pick<Metadata, "name" | "namespace">;
 type Configuration = Resource & { webhooks?: { clientConfig: { service?: ServiceReference; caBundle?: string } }[] };
 
 /** Decisions by webhook path. */
-export type Reviewers = ReadonlyMap<string, (request: AdmissionRequest<never>) => Verdict>;
+export type Reviewers = ReadonlyMap<string, (request: AdmissionRequest<never>) => AdmissionResult>;
 
 const KINDS = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] as const;
 /** A ready pod still has to publish its certificate and be routed to. */

@@ -1,5 +1,5 @@
 import type { PodSpec, Resource, Service } from "../objects";
-import { containersOf, isSpread, lacksRequests, rivalsOf, type Workload } from "./rules";
+import { containersOf, isSpread, lacksRequests, duplicatesOf, type Workload } from "./rules";
 
 export const READABLE_HOST_PATHS = ["/var/log", "/hostfs"];
 export const DOUBTED_SYSCTLS = ["net.ipv4.tcp_rmem", "net.ipv4.tcp_wmem"];
@@ -12,7 +12,7 @@ export function doubtsAbout(object: Resource, services: readonly Service[]): str
   const doubts = {
     "a label under kubernetes.azure.com/": labels.some((key) => key.startsWith("kubernetes.azure.com/")),
     "a second Service whose port differs only in its protocol":
-      object.kind === "Service" && rivalsOf(object as Service, services, false).length > 0,
+      object.kind === "Service" && duplicatesOf(object as Service, services, false).length > 0,
     ...(pod && doubtsAboutPods(object as Workload, pod.spec as PodSpec)),
   };
   const seen = Object.entries(doubts).filter(([, applies]) => applies);

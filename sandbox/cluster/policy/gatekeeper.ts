@@ -1,5 +1,5 @@
 import { admissionRule, admissionWebhook, SYSTEM_GROUP, webhookConfiguration } from "../admission";
-import type { AdmissionRequest, Verdict } from "../admission";
+import type { AdmissionRequest, AdmissionResult } from "../admission";
 import { until } from "../api";
 import type { ControlPlane } from "../control-plane";
 import type { Manifest, Resource, Service } from "../objects";
@@ -40,9 +40,9 @@ export class Gatekeeper {
   static async install(plane: ControlPlane): Promise<Gatekeeper> {
     const gatekeeper = new Gatekeeper(plane);
     await gatekeeper.register("Ignore");
-    const probe = { apiVersion: "v1", kind: "Service", metadata: { name: "probe", namespace: "default" } };
+    const sample = { apiVersion: "v1", kind: "Service", metadata: { name: "probe", namespace: "default" } };
     await until("Gatekeeper's webhook", async () => {
-      await plane.api.dryRun({ ...probe, spec: { clusterIP: "None" } });
+      await plane.api.dryRun({ ...sample, spec: { clusterIP: "None" } });
       return gatekeeper.opened > 0;
     });
     return gatekeeper;
@@ -76,7 +76,7 @@ export class Gatekeeper {
     await this.plane.api.apply(configuration("Validating", validating, failurePolicy));
   }
 
-  private async mutate({ object, namespace, userInfo }: AdmissionRequest): Promise<Verdict> {
+  private async mutate({ object, namespace, userInfo }: AdmissionRequest): Promise<AdmissionResult> {
     const fromUser = !userInfo.groups?.includes(SYSTEM_GROUP);
     if (fromUser && (object.kind === "Pod" || isMutable(object))) this.onRequest?.();
     if (this.health !== "up") return {};
@@ -92,7 +92,7 @@ export class Gatekeeper {
     return kind === "Service" ? this.plane.api.list<Service>(`/api/v1/namespaces/${namespace}/services`) : [];
   }
 
-  private async validate({ object, namespace }: AdmissionRequest, connection: object): Promise<Verdict> {
+  private async validate({ object, namespace }: AdmissionRequest, connection: object): Promise<AdmissionResult> {
     if (this.health === "down") throw new Error("Gatekeeper is down");
     if (this.health === "slow") return new Promise(() => undefined);
     const index = this.connections.get(connection) ?? this.opened++;

@@ -1,4 +1,4 @@
-import { HOSTNAME, quantity, type Container, type Resource, type Resources } from "../objects";
+import { HOSTNAME, quantity, type Container, type Resource, type ResourceRequirements } from "../objects";
 import { isSpread, type Effects, type Workload } from "./rules";
 
 const DEFAULT = { cpu: "500m", memory: "2Gi" };
@@ -29,7 +29,7 @@ export function mutate({ kind, spec }: Workload, effects: Effects): Workload["sp
   return { ...spec, template: { ...spec.template, spec: pod } };
 }
 
-function repaired(resources: Resources = {}): Resources {
+function repaired(resources: ResourceRequirements = {}): ResourceRequirements {
   const requests = { ...resources.requests };
   const limits = { ...resources.limits };
   for (const name of ["cpu", "memory"] as const) {

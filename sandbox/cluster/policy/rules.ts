@@ -41,7 +41,8 @@ export function isSpread(pod: PodSpec): boolean {
 }
 
 /** The other Services that have this one's selector and one of its ports. */
-export function rivalsOf({ metadata, spec }: Service, services: readonly Service[], sameProtocol: boolean): Service[] {
+export function duplicatesOf(service: Service, services: readonly Service[], sameProtocol: boolean): Service[] {
+  const { metadata, spec } = service;
   if (!spec.selector || spec.clusterIP === "None") return [];
   const portsOf = ({ ports = [] }: Service["spec"]): string[] =>
     ports.map(({ port, protocol = "TCP" }) => `${port} ${sameProtocol && protocol}`);
@@ -112,7 +113,7 @@ const RULES = {
     template: "k8sazurev1uniqueserviceselector",
     kinds: ["Service"],
     violations: (object, services) =>
-      rivalsOf(object as Service, services, true).map(
+      duplicatesOf(object as Service, services, true).map(
         ({ metadata }) => `same selector as service <${metadata.name}> in namespace <${metadata.namespace}>`,
       ),
   },

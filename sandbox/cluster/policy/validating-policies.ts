@@ -70,7 +70,7 @@ export async function policiesInEffect(api: Api): Promise<void> {
   const rule = { ...admissionRule([""], ["namespaces"]), resourceNames: [name] };
   const marker = [policy(name, rule, { expression: "false" }), binding(name, name, "warn")];
   for (const object of marker) await api.apply(object);
-  const probe = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
-  await until("its admission policies", async () => (await api.dryRun(probe)).warnings.length > 0);
+  const sample = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+  await until("its admission policies", async () => (await api.dryRun(sample)).warnings.length > 0);
   await Promise.all(marker.map((object) => api.remove(object)));
 }

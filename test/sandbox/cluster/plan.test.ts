@@ -1,9 +1,9 @@
 import { offeringsOf, type NodePool } from "../../../sandbox/cluster/nodes/offerings";
-import { planLaunches, type Launch, type Situation } from "../../../sandbox/cluster/nodes/plan";
+import { planLaunches, type Launch, type PlanInput } from "../../../sandbox/cluster/nodes/plan";
 import { HOSTNAME, ZONE, type Node, type Pod, type PodSpec } from "../../../sandbox/cluster/objects";
 import { container, nodePool, ON_POOL, pod, zoneSpread } from "./objects";
 
-function plan(pending: Pod[], pool: NodePool = nodePool(), rest: Partial<Situation> = {}): Launch[] {
+function plan(pending: Pod[], pool: NodePool = nodePool(), rest: Partial<PlanInput> = {}): Launch[] {
   const pools = [{ pool, offerings: offeringsOf(pool, "eastus2") }];
   return planLaunches({ pending, pods: [], nodes: [], pools, volumeAffinities: () => [], ...rest });
 }

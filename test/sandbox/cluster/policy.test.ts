@@ -4,7 +4,7 @@ import {
   quantity,
   type Container,
   type PodSpec,
-  type Resources,
+  type ResourceRequirements,
   type Service,
 } from "../../../sandbox/cluster/objects";
 import { PolicyAddOn } from "../../../sandbox/cluster/policy/add-on";
@@ -69,7 +69,7 @@ describe("Safeguards", () => {
     expect([service("b", 80), service("b", 81), service("b", 80, "None")].map(denials)).toEqual([1, 0, 0]);
   });
 
-  test.each<[Resources, Resources]>([
+  test.each<[ResourceRequirements, ResourceRequirements]>([
     [{}, { requests: { cpu: "500m", memory: "2Gi" }, limits: { cpu: "500m", memory: "2Gi" } }],
     [{ requests: { cpu: "10m", memory: "32Mi" } }, { requests: { cpu: "100m", memory: "100Mi" } }],
     [{ requests: { cpu: "1", memory: "1Gi" } }, { limits: expect.not.objectContaining({ memory: expect.anything() }) }],

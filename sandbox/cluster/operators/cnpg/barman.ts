@@ -10,7 +10,7 @@ interface BaseBackup extends Writer {
   replays: boolean;
 }
 
-interface Archive {
+interface FolderContents {
   readonly backups: BaseBackup[];
   wal?: { readonly system: string; readonly archivedAt: number };
 }
@@ -21,7 +21,7 @@ export const NO_ACCESS = 2;
 
 /** What barman has put in each server's folder. Storage outlives a cluster, so this does too. Times are in milliseconds. */
 export class Archives {
-  private readonly archives = new Map<string, Archive>();
+  private readonly archives = new Map<string, FolderContents>();
 
   /**
    * @param isOutside Tells of a folder in storage that the sandbox did not make, and so cannot look into.
@@ -71,7 +71,7 @@ export class Archives {
     for (const folder of this.archives.keys()) if (isDeleted(folder)) this.archives.set(folder, { backups: [] });
   }
 
-  private open(folder: string): Archive {
+  private open(folder: string): FolderContents {
     const archive = this.archives.get(folder) ?? { backups: [] };
     this.archives.set(folder, archive);
     return archive;

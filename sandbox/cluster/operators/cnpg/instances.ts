@@ -65,9 +65,9 @@ export function nextStep(world: World, database: Database, archives: Archives): 
   // A pod that crashed on its parameters starts once they are corrected.
   const corrected = serverRefusal(database) ? undefined : pods.find(({ spec }) => spec.containers[0]?.command);
   if (corrected) return { phase: WAITING, act: () => world.remove(corrected) };
-  const miscast = instances.find(({ pod, wanted }) => pod && roleOf(pod) !== roleOf(wanted));
-  if (miscast?.pod) {
-    const { pod, wanted } = miscast;
+  const wrongRole = instances.find(({ pod, wanted }) => pod && roleOf(pod) !== roleOf(wanted));
+  if (wrongRole?.pod) {
+    const { pod, wanted } = wrongRole;
     const labels = { [INSTANCE_ROLE]: roleOf(wanted) };
     return { phase: "Switchover in progress", act: () => world.patch(pod, { metadata: { labels } }) };
   }

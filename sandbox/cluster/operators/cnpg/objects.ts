@@ -161,6 +161,7 @@ function podSpec(database: Database, instance: string, main: Omit<Container, "im
     affinity.podAntiAffinityType === "required"
       ? { requiredDuringSchedulingIgnoredDuringExecution: [podAffinityTerm] }
       : { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm }] };
+  const apart = affinity.enablePodAntiAffinity !== false && { podAntiAffinity };
   return {
     serviceAccountName: database.metadata.name,
     initContainers: sidecar ? [bootstrap, sidecar] : [bootstrap],
@@ -169,9 +170,6 @@ function podSpec(database: Database, instance: string, main: Omit<Container, "im
     nodeSelector: affinity.nodeSelector,
     tolerations: affinity.tolerations,
     topologySpreadConstraints,
-    affinity: {
-      nodeAffinity: affinity.nodeAffinity,
-      ...(affinity.enablePodAntiAffinity !== false && { podAntiAffinity }),
-    },
+    affinity: { nodeAffinity: affinity.nodeAffinity, ...apart },
   };
 }

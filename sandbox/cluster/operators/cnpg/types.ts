@@ -1,4 +1,4 @@
-import type { Labels, Metadata, PodSpec, Resource, Resources } from "../../objects";
+import type { Labels, Metadata, PodSpec, Resource, ResourceRequirements } from "../../objects";
 
 type Inherited = Pick<Metadata, "labels" | "annotations">;
 
@@ -24,7 +24,7 @@ export type Database = Resource<
     imageName?: string;
     primaryUpdateMethod?: string;
     enablePDB?: boolean;
-    resources?: Resources;
+    resources?: ResourceRequirements;
     storage?: { size?: string; storageClass?: string };
     inheritedMetadata?: Inherited;
     serviceAccountTemplate?: { metadata?: Inherited };
@@ -53,7 +53,7 @@ export type Database = Resource<
 
 export type ObjectStore = Resource<{
   configuration: { destinationPath: string; azureCredentials?: { inheritFromAzureAD?: boolean } };
-  instanceSidecarConfiguration?: { resources?: Resources };
+  instanceSidecarConfiguration?: { resources?: ResourceRequirements };
 }>;
 
 export const API_VERSION = "postgresql.cnpg.io/v1";

@@ -1,4 +1,4 @@
-import type { AdmissionRequest, Verdict } from "../../admission";
+import type { AdmissionRequest, AdmissionResult } from "../../admission";
 import { quantity, type Resource } from "../../objects";
 import type { Reviewers } from "../service-webhooks";
 import type { Backup } from "./backups";
@@ -14,7 +14,7 @@ const MAX_NAME_LENGTH = 50;
 const LOW_MEMORY = "Memory request is lower than PostgreSQL `shared_buffers` value";
 
 /** Some of upstream's defaults, so that what is stored differs from what was sent, as it will on a real cluster. */
-function withDefaults({ object: { spec } }: AdmissionRequest<Database>): Verdict {
+function withDefaults({ object: { spec } }: AdmissionRequest<Database>): AdmissionResult {
   const defaults = { imageName: DEFAULT_IMAGE, bootstrap: { initdb: { database: "app", owner: "app" } } };
   const affinity = { podAntiAffinityType: "preferred", ...spec.affinity };
   const postgresql = { ...spec.postgresql, parameters: withDefaultParameters(spec.postgresql?.parameters) };
@@ -89,28 +89,28 @@ function changeProblems(database: Database, old: Database): Problems {
   ];
 }
 
-function validateDatabase({ object, oldObject }: AdmissionRequest<Database>): Verdict {
+function validateDatabase({ object, oldObject }: AdmissionRequest<Database>): AdmissionResult {
   const unjudged = unjudgedParameters(object).join(", ");
   const warnings = unjudged ? [`the sandbox cannot tell whether PostgreSQL would start with ${unjudged}`] : undefined;
   // Upstream names another group when it refuses a change.
   const [group, changes] = oldObject ? ["cluster.cnpg.io", changeProblems(object, oldObject)] : [GROUP, []];
-  return { warnings, ...verdict(object, group, [...problemsOf(object), ...changes]) };
+  return { warnings, ...resultOf(object, group, [...problemsOf(object), ...changes]) };
 }
 
-function validateSchedule({ object }: AdmissionRequest<Resource<{ schedule?: string }>>): Verdict {
+function validateSchedule({ object }: AdmissionRequest<Resource<{ schedule?: string }>>): AdmissionResult {
   const { schedule = "" } = object.spec;
   const problem = scheduleProblem(schedule);
-  return verdict(object, GROUP, [problem && invalid("spec.schedule", schedule, problem)]);
+  return resultOf(object, GROUP, [problem && invalid("spec.schedule", schedule, problem)]);
 }
 
-function validateBackup({ object }: AdmissionRequest<Backup>): Verdict {
+function validateBackup({ object }: AdmissionRequest<Backup>): AdmissionResult {
   const { method, pluginConfiguration } = object.spec;
   const unnamed = method === "plugin" && !pluginConfiguration?.name;
   const problem = invalid("spec.pluginConfiguration", null, "cannot be empty when the backup method is plugin");
-  return verdict(object, GROUP, [unnamed && problem]);
+  return resultOf(object, GROUP, [unnamed && problem]);
 }
 
-function verdict({ kind, metadata }: Resource, group: string, checks: Problems): Verdict {
+function resultOf({ kind, metadata }: Resource, group: string, checks: Problems): AdmissionResult {
   const problems = checks.filter(Boolean);
   const listed = problems.length > 1 ? `[${problems.join(", ")}]` : problems.join();
   const message = `${kind}.${group} "${metadata.name}" is invalid: ${listed}`;
