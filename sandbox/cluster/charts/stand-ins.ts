@@ -94,7 +94,12 @@ const certManager: ChartBuilder = (upstream) => {
       deployment(webhook),
       service(webhook, webhook.name, 443),
       webhookConfiguration("Validating", webhook.name, [
-        serviceWebhook("webhook.cert-manager.io", webhook.name, "/validate", admissionRule(["cert-manager.io"], ["*/*"])),
+        serviceWebhook(
+          "webhook.cert-manager.io",
+          webhook.name,
+          "/validate",
+          admissionRule(["cert-manager.io"], ["*/*"]),
+        ),
       ]),
       {
         apiVersion: "rbac.authorization.k8s.io/v1",
@@ -146,7 +151,12 @@ export function isOperator(chart: string): boolean {
 }
 
 /** Has the workloads, probes, webhooks and CRD policy of the upstream chart of that name, and runs nothing. */
-export function standInChart(name: string, version: string, upstreamCrds?: string, services: Services = {}): ChartFiles {
+export function standInChart(
+  name: string,
+  version: string,
+  upstreamCrds?: string,
+  services: Services = {},
+): ChartFiles {
   // A range such as ^2.1 is met by the lowest version that it names.
   const [, prefix = "", major = 1, minor = 0, patch = 0, suffix = ""] =
     /(v?)(\d+)(?:\.(\d+))?(?:\.(\d+))?([-+][\w.+-]+)?/.exec(version) ?? [];

@@ -24,7 +24,11 @@ export function helm(expression: string): string {
 
 export const NAMESPACE = helm(".Release.Namespace");
 
-export function chartFiles(name: string, version: string, { values, objects, crds, unmanagedCrds = [] }: Chart): ChartFiles {
+export function chartFiles(
+  name: string,
+  version: string,
+  { values, objects, crds, unmanagedCrds = [] }: Chart,
+): ChartFiles {
   const files: ChartFiles = {
     "Chart.yaml": JSON.stringify({ apiVersion: "v2", name, version, appVersion: version }),
     "values.yaml": JSON.stringify(values),
@@ -76,7 +80,12 @@ export function podTemplate(component: Component, extra: object = {}): object {
   const placement = ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"];
   return {
     metadata: { labels: helm(`merge (${own}) (default (dict) ${values}.podLabels)`) },
-    spec: { containers: [container], volumes, ...Object.fromEntries(placement.map((key) => [key, setting(key)])), ...extra },
+    spec: {
+      containers: [container],
+      volumes,
+      ...Object.fromEntries(placement.map((key) => [key, setting(key)])),
+      ...extra,
+    },
   };
 }
 
