@@ -26,18 +26,15 @@ export class BackupStorage extends Component {
     const accountId = resourceId(resourceGroupId(subscriptionId, resourceGroupName), ACCOUNTS, accountName);
     const softDelete = { enabled: true, days: 7 };
 
+    const resourceGroup = {
+      type: "Microsoft.Resources/resourceGroups",
+      apiVersion: "2022-09-01",
+      name: resourceGroupName,
+    };
     const group = new ArmDeployment(this, "group", {
       label: resourceGroupName,
       into: { location },
-      resources: [
-        {
-          type: "Microsoft.Resources/resourceGroups",
-          apiVersion: "2022-09-01",
-          name: resourceGroupName,
-          location,
-          tags,
-        },
-      ],
+      resources: [{ ...resourceGroup, location, tags }],
       tags,
     });
     new ArmDeployment(this, "account", {

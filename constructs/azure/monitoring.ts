@@ -13,6 +13,14 @@ import { inGroup, type InGroupProps } from "./in-group";
 const METRIC_STREAMS = ["Microsoft-PrometheusMetrics"];
 const LOG_STREAMS = ["Microsoft-ContainerLogV2", "Microsoft-KubeEvents", "Microsoft-KubePodInventory"];
 
+const dataCollectionSettings = { interval: "1m", namespaceFilteringMode: "Off", enableContainerLogV2: true };
+const CONTAINER_INSIGHTS = {
+  name: "ContainerInsightsExtension",
+  extensionName: "ContainerInsights",
+  extensionJson: json({ dataCollectionSettings }),
+  streams: LOG_STREAMS,
+};
+
 export interface MonitoringProps extends InGroupProps {
   readonly names: Readonly<
     Record<"logAnalytics" | "monitorWorkspace" | "collectionEndpoint" | "metricsRule" | "logsRule", string>
@@ -36,7 +44,7 @@ export class Monitoring extends Component {
       name: names.collectionEndpoint,
       kind: "Linux",
     });
-    const dataCollectionSettings = { interval: "1m", namespaceFilteringMode: "Off", enableContainerLogV2: true };
+
     this.logAnalyticsWorkspaceId = logs.id;
     this.monitorWorkspaceId = metrics.id;
     this.rules = {
@@ -52,16 +60,7 @@ export class Monitoring extends Component {
       logs: new MonitorDataCollectionRule(this, "logs-rule", {
         ...common,
         name: names.logsRule,
-        dataSources: {
-          extension: [
-            {
-              name: "ContainerInsightsExtension",
-              extensionName: "ContainerInsights",
-              extensionJson: json({ dataCollectionSettings }),
-              streams: LOG_STREAMS,
-            },
-          ],
-        },
+        dataSources: { extension: [CONTAINER_INSIGHTS] },
         destinations: { logAnalytics: [{ name: "logs", workspaceResourceId: logs.id }] },
         dataFlow: [{ streams: LOG_STREAMS, destinations: ["logs"] }],
       }),
@@ -75,7 +74,7 @@ export class Monitoring extends Component {
       if (kind === "logs") rule.dependsOn = [...(rule.dependsOn ?? []), dependable(cluster.created)];
       new MonitorDataCollectionRuleAssociation(this, `${kind}-of-${cluster.node.id}`, {
         // The portal looks for Container Insights under this name.
-        name: kind === "logs" ? "ContainerInsightsExtension" : "ContainerInsightsMetricsExtension",
+        name: kind === "logs" ? CONTAINER_INSIGHTS.name : "ContainerInsightsMetricsExtension",
         targetResourceId: cluster.id,
         dataCollectionRuleId: rule.id,
         dependsOn: [cluster.created],

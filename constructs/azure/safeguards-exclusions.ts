@@ -22,23 +22,14 @@ export class SafeguardsExclusions extends Component {
   constructor(scope: Construct, id: string, props: SafeguardsExclusionsProps) {
     super(scope, id);
     const { cluster, resourceGroupName, namespaces, tags } = props;
+    const type = { type: "Microsoft.ContainerService/deploymentSafeguards", apiVersion: "2025-07-01" };
+    // Automatic allows no other levels.
+    const levels = { level: "Enforce", podSecurityStandardsLevel: "Baseline" };
+    const properties = { ...levels, excludedNamespaces: namespaces.toSorted() };
     this.written = new ArmDeployment(this, "Default", {
       label: "safeguards",
       into: { resourceGroupName },
-      resources: [
-        {
-          type: "Microsoft.ContainerService/deploymentSafeguards",
-          apiVersion: "2025-07-01",
-          name: "default",
-          scope: cluster.id,
-          // Automatic allows no other levels.
-          properties: {
-            level: "Enforce",
-            podSecurityStandardsLevel: "Baseline",
-            excludedNamespaces: namespaces.toSorted(),
-          },
-        },
-      ],
+      resources: [{ ...type, name: "default", scope: cluster.id, properties }],
       // A re-created cluster has the same id, and no exclusions.
       trigger: cluster.oidcIssuer,
       tags,

@@ -22,25 +22,16 @@ export class Namespaces extends Component {
 
   constructor(scope: Construct, id: string, props: NamespacesProps) {
     super(scope, id);
-    const {
-      cluster,
-      namespaces,
-      accessTimeoutSeconds: timeoutSeconds = DEFAULTS.gate.accessTimeoutSeconds,
-      dependsOn,
-    } = props;
+    const { cluster, namespaces, dependsOn } = props;
+    const { accessTimeoutSeconds: timeoutSeconds = DEFAULTS.gate.accessTimeoutSeconds } = props;
     const access = new Wait(this, "access", { cluster, task: { kind: "access", timeoutSeconds }, dependsOn });
     const objects = sortedEntries(namespaces).map(([name, { istioRevision }]) => ({
       apiVersion: "v1",
       kind: "Namespace",
       metadata: { name, annotations: KEEP, labels: istioRevision ? { "istio.io/rev": istioRevision } : undefined },
     }));
-    const { resource } = new Manifests(this, "Default", {
-      cluster,
-      name: id,
-      objects,
-      dryRun: false,
-      dependsOn: [access],
-    });
+    const release = { cluster, name: id, objects, dryRun: false, dependsOn: [access] };
+    const { resource } = new Manifests(this, "Default", release);
     resource.takeOwnership = true;
     this.created = resource;
   }

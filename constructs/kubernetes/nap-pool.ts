@@ -27,7 +27,12 @@ export interface Placement {
   readonly tolerations: readonly Readonly<Record<"key" | "operator" | "value" | "effect", string>>[];
 }
 
-function nodePool(props: NapPoolProps): KubeObject {
+function nodeClassOf(name: string): KubeObject {
+  const spec = { imageFamily: "AzureLinux" };
+  return { apiVersion: "karpenter.azure.com/v1beta1", kind: "AKSNodeClass", metadata: { name }, spec };
+}
+
+function nodePoolOf(props: NapPoolProps): KubeObject {
   const { name, spot = false, limits, labels, maintenance } = props;
   const { families = DEFAULTS.pool.families, vcpus = DEFAULTS.pool.vcpus } = props;
   const oneOf = (key: string, values: readonly string[]): object => ({ key, operator: "In", values });
@@ -85,29 +90,14 @@ export class NapPool extends Component {
     };
 
     // Two releases, so that the pool goes first. The class stays until the last node has drained, and Helm waits for it.
-    const nodeClass = new Manifests(this, "class", {
-      cluster,
-      name: RELEASE_NAMES.nodeClass(name),
-      objects: [
-        {
-          apiVersion: "karpenter.azure.com/v1beta1",
-          kind: "AKSNodeClass",
-          metadata: { name },
-          spec: { imageFamily: "AzureLinux" },
-        },
-      ],
-      dependsOn,
-    }).resource;
+    const release = (id: string, name: string, object: KubeObject, dependsOn?: ITerraformDependable[]): Manifests =>
+      new Manifests(this, id, { cluster, name, objects: [object], dependsOn });
+    const nodeClass = release("class", RELEASE_NAMES.nodeClass(name), nodeClassOf(name), dependsOn).resource;
     nodeClass.wait = true;
     nodeClass.timeout = DRAIN_SECONDS;
 
-    const pool = nodePool(props);
-    const { resource } = new Manifests(this, "Default", {
-      cluster,
-      name: RELEASE_NAMES.nodePool(name),
-      objects: [pool],
-      dependsOn: [nodeClass],
-    });
+    const pool = nodePoolOf(props);
+    const { resource } = release("Default", RELEASE_NAMES.nodePool(name), pool, [nodeClass]);
     this.ready = untilCondition(this, cluster, resource, pool, "Ready");
   }
 }

@@ -105,7 +105,7 @@ export class Postgres extends Component {
   constructor(scope: Construct, id: string, props: PostgresProps) {
     super(scope, id);
     const { cluster, name, namespace, operator, pool, keeper, blobAccess, backup } = props;
-    const { timeoutSeconds = DEFAULTS.database.timeoutSeconds } = props;
+    const { timeoutSeconds = DEFAULTS.database.timeoutSeconds, dependsOn = [] } = props;
     if ((backup || props.restore) && !blobAccess) {
       throw new UserError(`${this.node.path}: backup and restore need blobAccess`);
     }
@@ -120,13 +120,7 @@ export class Postgres extends Component {
       objects: postgresObjects(props),
       // Its dry run is followed by a backup, if the major version is to change.
       timeoutSeconds: Math.max(timeoutSeconds, DEFAULTS.timeoutSeconds),
-      dependsOn: [
-        ...(props.dependsOn ?? []),
-        ...operators,
-        pool.ready,
-        keeper.covering(pool, operators),
-        keeper.keeping(props),
-      ],
+      dependsOn: [...dependsOn, ...operators, pool.ready, keeper.covering(pool, operators), keeper.keeping(props)],
     });
     // Only then does Helm bring a kept database up to date as it adopts it.
     release.resource.takeOwnership = true;

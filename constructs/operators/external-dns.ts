@@ -64,26 +64,15 @@ export class ExternalDns extends Component {
     super(scope, id);
     const { namespace, name } = ExternalDns.serviceAccount;
     const { subscriptionId, resourceGroup } = zone;
-    const azureJson = JSON.stringify({ tenantId, subscriptionId, resourceGroup, useWorkloadIdentityExtension: true });
-    const config = new Manifests(this, "config", {
-      ...props,
-      name: "azure-config",
-      namespace,
-      objects: [
-        {
-          apiVersion: "v1",
-          kind: "ConfigMap",
-          metadata: { name: "azure", namespace },
-          data: { "azure.json": azureJson },
-        },
-      ],
-      dryRun: false,
-    });
+    const data = {
+      "azure.json": JSON.stringify({ tenantId, subscriptionId, resourceGroup, useWorkloadIdentityExtension: true }),
+    };
+    const objects = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "azure", namespace }, data }];
+    const config = new Manifests(this, "config", { ...props, name: "azure-config", namespace, objects, dryRun: false });
     const values = {
       domainFilters: [zone.name],
       txtOwnerId: ownerId,
       labelFilter: `!${APEX_LABEL}`,
-
       serviceAccount: { name, annotations: workloadIdentityAnnotation(clientId) },
       podLabels: WORKLOAD_IDENTITY_LABEL,
       // The file and the identity are read at start, so a change must restart the pod.

@@ -86,21 +86,16 @@ async function create(
     const kept = ["deleteRetentionPolicy", "containerDeleteRetentionPolicy"]
       .filter((key) => !(service?.[key] as { enabled?: boolean } | undefined)?.enabled)
       .map((key) => [key, KEEP_DELETED]);
-    await write(blobs, STORAGE_API, {
-      properties: { ...service, ...Object.fromEntries(kept), isVersioningEnabled: true },
-    });
+    const properties = { ...service, ...Object.fromEntries(kept), isVersioningEnabled: true };
+    await write(blobs, STORAGE_API, { properties });
   }
 
   const grants = new Map<string, StateStorage["grants"][number]>();
   for (const layer of LAYERS) {
     const right = stateRightOf(environment, state, layer);
     const { role, scope } = right;
-    grants.set(scope, {
-      layers: [...(grants.get(scope)?.layers ?? []), layer],
-      role,
-      scope,
-      command: grantCommand(right),
-    });
+    const layers = [...(grants.get(scope)?.layers ?? []), layer];
+    grants.set(scope, { layers, role, scope, command: grantCommand(right) });
   }
   for (const container of grants.keys()) {
     if (!(await arm.get(container, STORAGE_API)))

@@ -4,6 +4,9 @@ import { type Entry, INVENTORY_FILE } from "./entry";
 import { inferEntry } from "./infer";
 import { type Block, blocksOf, type StackJson } from "./stack-json";
 
+/** The block that an instance of a `for_each` or a `count` belongs to. */
+const blockOf = (address: string): string => address.replace(/\[(\d+|".*")\]$/, "");
+
 /** What each address of a stack is. Commands ask this, and never read meaning into an address. */
 export class Inventory {
   constructor(
@@ -27,8 +30,12 @@ export class Inventory {
 
   /** Also answers for an address that only the state still has, and for one instance of a `for_each`. */
   entry(address: string): Entry {
-    const block = address.replace(/\[(\d+|".*")\]$/, "");
-    return this.written[block] ?? inferEntry(block, this.stack);
+    return this.written[blockOf(address)] ?? inferEntry(blockOf(address), this.stack);
+  }
+
+  /** The settings at an address, if the stack still declares it. */
+  settings(address: string): Block["body"] | undefined {
+    return blocksOf(this.stack).find((block) => block.address === blockOf(address))?.body;
   }
 
   get blocks(): (Block & Entry)[] {

@@ -31,16 +31,11 @@ export interface TemplateResource {
 }
 
 export function blocksOf(stack: StackJson): Block[] {
-  return (["resource", "data"] as const).flatMap((mode) =>
+  const blocksIn = (mode: Block["mode"], prefix: string): Block[] =>
     Object.entries(stack[mode] ?? {}).flatMap(([type, named]) =>
-      Object.entries(named).map(([name, body]) => ({
-        mode,
-        type,
-        address: `${mode === "data" ? "data." : ""}${type}.${name}`,
-        body,
-      })),
-    ),
-  );
+      Object.entries(named).map(([name, body]) => ({ mode, type, address: `${prefix}${type}.${name}`, body })),
+    );
+  return [...blocksIn("resource", ""), ...blocksIn("data", "data.")];
 }
 
 const PRIVILEGED_TYPE =

@@ -49,22 +49,15 @@ async function dryRun(client: KubeClient, object: KubeObject): Promise<Verdict |
     if (refusal) return refusal;
   }
   // Helm drops a field that the schema does not know, in silence. A strict dry run names it.
-  const response = await client.request(
-    "PATCH",
-    `${path}?dryRun=All&fieldManager=drydock&force=true&fieldValidation=Strict`,
-    {
-      body: object,
-      contentType: "application/apply-patch+yaml",
-    },
-  );
+  const url = `${path}?dryRun=All&fieldManager=drydock&force=true&fieldValidation=Strict`;
+  const response = await client.request("PATCH", url, { body: object, contentType: "application/apply-patch+yaml" });
   if (response.status !== 422 || /denied|immutable/.test(messageOf(response))) {
     return judgeAdmission(response.status, messageOf(response));
   }
   // An apply keeps what Helm is about to remove, such as an old port, and that may clash with what replaces it.
   // A create is validated on its own, before its name is found to be taken.
-  const alone = await client.request("POST", `${await client.collectionOf(object)}?dryRun=All&fieldValidation=Strict`, {
-    body: object,
-  });
+  const create = `${await client.collectionOf(object)}?dryRun=All&fieldValidation=Strict`;
+  const alone = await client.request("POST", create, { body: object });
   return alone.status === 409 ? undefined : judgeAdmission(alone.status, messageOf(alone));
 }
 

@@ -86,12 +86,8 @@ export async function ensureBaseBackup(wait: Wait, task: DatabaseTask): Promise<
   if (!database) throw new DrydockError(`database ${task.namespace}/${task.name} has been deleted`);
   const time = lastBaseBackup(database, stores) ?? (await takeBackup(wait, database));
   const gaps = gapsOf(database);
-  if (gaps.some(({ until }) => !until))
-    await noteGaps(
-      wait,
-      task,
-      gaps.map((gap) => ({ until: time, ...gap })),
-    );
+  const closed = gaps.map((gap) => ({ until: time, ...gap }));
+  if (gaps.some(({ until }) => !until)) await noteGaps(wait, task, closed);
   return time;
 }
 

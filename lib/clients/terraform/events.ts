@@ -56,12 +56,8 @@ export function summarizePlan(events: readonly TerraformEvent[]): PlanSummary {
       vanished.push(event.change.resource.addr);
     }
   }
-  return {
-    changes: changes
-      .filter(({ action }) => action !== "noop" && action !== "read")
-      .sort((a, b) => a.address.localeCompare(b.address)),
-    vanished,
-  };
+  const real = changes.filter(({ action }) => action !== "noop" && action !== "read");
+  return { changes: real.sort((a, b) => a.address.localeCompare(b.address)), vanished };
 }
 
 /** `2 to create, 1 to update`, or `no changes`. */

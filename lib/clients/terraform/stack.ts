@@ -78,12 +78,6 @@ export class Stack {
     return backend.local && resolve(this.directory, String(backend.local.path ?? "terraform.tfstate"));
   }
 
-  /** The settings of the resource at an address; undefined if the stack has none there. */
-  block(address: string): Readonly<Record<string, unknown>> | undefined {
-    const [type = "", name = ""] = address.split(/[.[]/);
-    return this.config.resource?.[type]?.[name];
-  }
-
   async state(): Promise<State> {
     if (this.stateFile) return readState(this.stateFile);
     return parseState(await this.run("state", "pull"), `the remote state of ${this.name}`);

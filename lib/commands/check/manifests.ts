@@ -55,17 +55,11 @@ export function parseManifests(bytes: Buffer, file: string, namespace: string): 
   const subjects = read.flatMap(({ tree, document }) =>
     subjectsIn(document, namespace, (path, target) => ({ file, line: locate(tree, path).line, target })),
   );
-  return {
-    findings,
-    subjects,
-    unchecked: [
-      ...read
-        .filter(({ document }) => !document.get("kind").text)
-        .map(({ tree }) => ({ file, line: tree.line, target: "", reason: "this document has no kind" })),
-      ...subjects.filter(hidesContainers).map(({ object, placeOf }) => ({
-        ...placeOf(object.path),
-        reason: "its containers are not where a known kind of workload has them",
-      })),
-    ],
-  };
+  const kindless = read.filter(({ document }) => !document.get("kind").text);
+  const reason = "its containers are not where a known kind of workload has them";
+  const unchecked = [
+    ...kindless.map(({ tree }) => ({ file, line: tree.line, target: "", reason: "this document has no kind" })),
+    ...subjects.filter(hidesContainers).map(({ object, placeOf }) => ({ ...placeOf(object.path), reason })),
+  ];
+  return { findings, subjects, unchecked };
 }

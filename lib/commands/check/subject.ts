@@ -46,13 +46,6 @@ export function subjectsIn(
   if (!kind || /^test(-\w+)?$/.test(metadata.get("annotations", "helm.sh/hook").text)) return [];
   const group = /^(.*\..*)(?<!\.k8s\.io)\//.exec(document.get("apiVersion").text)?.[1];
   const title = `${kind}/${metadata.get("name").text || metadata.get("generateName").text}`;
-  return [
-    {
-      object: document,
-      kind: group ? `${kind}.${group}` : kind,
-      title,
-      namespace: metadata.get("namespace").text || namespace,
-      placeOf: (path) => placeOf(path, title),
-    },
-  ];
+  const identity = { kind: group ? `${kind}.${group}` : kind, namespace: metadata.get("namespace").text || namespace };
+  return [{ ...identity, object: document, title, placeOf: (path) => placeOf(path, title) }];
 }

@@ -23,8 +23,9 @@ interface Proposal {
 
 /** What has left the stack is not compared, so that no repair brings it back. */
 export function driftOf({ arm }: Deployment, stack: Stack, resources: readonly StateResource[]): Promise<Drift> {
-  const declared = resources.filter(({ address }) => stack.block(address));
-  return findDrift(arm, declared, Inventory.of(stack));
+  const inventory = Inventory.of(stack);
+  const declared = resources.filter(({ address }) => inventory.settings(address));
+  return findDrift(arm, declared, inventory);
 }
 
 /** Plans a layer, together with the drift that Terraform cannot see. */

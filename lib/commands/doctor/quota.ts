@@ -82,10 +82,8 @@ export function judgeQuota(
 
   const shortages = pools.flatMap((pool) => familyShortage(pool, left));
   if (left(family) < 0) {
-    shortages.unshift({
-      found: `the system pool needs ${system} vCPUs of ${family}, which has ${free.get(family)} free`,
-      stops: "infra",
-    });
+    const found = `the system pool needs ${system} vCPUs of ${family}, which has ${free.get(family)} free`;
+    shortages.unshift({ found, stops: "infra" });
   }
   if (regional < needed) {
     const stops = regional < system ? "infra" : regional < system + sum(false) ? "software" : undefined;

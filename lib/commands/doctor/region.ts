@@ -1,12 +1,5 @@
 import { type ArmClient, ArmError } from "../../clients/azure/arm";
-import {
-  AKS_API,
-  freeQuota,
-  istioRevisions,
-  kubernetesVersions,
-  type VmSize,
-  vmSizes,
-} from "../../clients/azure/region";
+import * as region from "../../clients/azure/region";
 import { DrydockError } from "../../errors";
 import { sizeRefusal, systemPoolOf } from "../../model/automatic";
 import type { Environment } from "../../model/environment";
@@ -45,7 +38,7 @@ export function checkRegion(
   arm: ArmClient,
   { onlyIfNew = false } = {},
 ): Promise<Check[]> {
-  return arm.get<FoundCluster>(clusterId(environment), AKS_API).then(
+  return arm.get<FoundCluster>(clusterId(environment), region.AKS_API).then(
     (cluster) => (cluster && onlyIfNew ? [] : askRegion(environment, layers, arm, cluster)),
     (error: unknown) => [{ name: "quota, sizes and versions", ...unanswered(error) }],
   );
@@ -55,25 +48,21 @@ function askRegion(
   environment: Environment,
   layers: readonly Layer[],
   arm: ArmClient,
-  cluster: FoundCluster | undefined,
+  cluster?: FoundCluster,
 ): Promise<Check[]> {
   const { provisioningState, currentKubernetesVersion: running } = cluster?.properties ?? {};
   const pinned = environment.cluster.kubernetesVersion;
   // The file's version is only a floor.
   const version = running && inOrder([running, pinned])[1] === running ? minorOf(running) : pinned;
   const inUse = cluster !== undefined && provisioningState !== "Failed";
-  const sizes = vmSizes(arm, environment);
+  const sizes = region.vmSizes(arm, environment);
+  const quota = Promise.all([region.freeQuota(arm, environment), sizes]);
+  const [versions, revisions] = [region.kubernetesVersions(arm, environment), region.istioRevisions(arm, environment)];
   const pending: Record<string, Promise<Result | undefined>> = {
-    quota: Promise.all([freeQuota(arm, environment), sizes]).then(
-      ([free, found]) => found && judgeQuota(environment, layers, free, found, inUse),
-    ),
+    quota: quota.then(([free, found]) => found && judgeQuota(environment, layers, free, found, inUse)),
     "system pool": sizes.then((found) => found && judgeSystemPool(environment, found)),
-    "Kubernetes version": kubernetesVersions(arm, environment).then((found) =>
-      judgeVersion(environment, version, found),
-    ),
-    "Istio revisions": istioRevisions(arm, environment).then((found) =>
-      judgeRevisions(environment, version, found, cluster === undefined),
-    ),
+    "Kubernetes version": versions.then((found) => judgeVersion(environment, version, found)),
+    "Istio revisions": revisions.then((found) => judgeRevisions(environment, version, found, cluster === undefined)),
   };
   const silent = warn(`not checked: Azure lists nothing for ${environment.location}`, ASK_AGAIN);
   return Promise.all(
@@ -84,7 +73,7 @@ function askRegion(
   );
 }
 
-function judgeSystemPool({ cluster, location }: Environment, sizes: readonly VmSize[]): Result {
+function judgeSystemPool({ cluster, location }: Environment, sizes: readonly region.VmSize[]): Result {
   const pool = systemPoolOf(cluster.systemPool);
   if (!pool) return ok("hosted by AKS");
   const { vmSize, zones } = pool;

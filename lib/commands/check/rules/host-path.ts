@@ -32,13 +32,11 @@ function standingOf(volume: Field, subject: Subject): Standing {
 }
 
 function volumes(subject: Subject, standing: Standing, consequence = ""): Breach[] {
-  return where(
-    podSpecOf(subject).get("volumes").items,
-    (volume) =>
-      volume.get("hostPath").isSet &&
-      standingOf(volume, subject) === standing &&
-      `the volume ${volume.get("name").text} is a hostPath${consequence}`,
-  );
+  const hostPaths = podSpecOf(subject)
+    .get("volumes")
+    .items.filter((volume) => volume.get("hostPath").isSet);
+  const judged = hostPaths.filter((volume) => standingOf(volume, subject) === standing);
+  return where(judged, (volume) => `the volume ${volume.get("name").text} is a hostPath${consequence}`);
 }
 
 export const HOST_PATH: Rule = {

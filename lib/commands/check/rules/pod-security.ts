@@ -65,11 +65,8 @@ export const POD_SECURITY: Rules = {
   ),
   "host-port": baseline("reach the pod through a Service", (subject) => {
     const ports = containersOf(subject).flatMap((container) => container.get("ports").items);
-    return only(
-      ["0"],
-      ports.map((port) => port.get("hostPort")),
-      subject,
-    );
+    const hostPorts = ports.map((port) => port.get("hostPort"));
+    return only(["0"], hostPorts, subject);
   }),
   "host-path": HOST_PATH,
   "host-probes": {

@@ -54,14 +54,14 @@ function raisedInJob(subject: Subject): Breach[] {
   const isHook = subject.object.get("metadata", "annotations", "helm.sh/hook").isSet;
   if (subject.kind !== "Job" || isHook || subject.inOwnChart) return [];
   return containersOf(subject).flatMap((container) =>
-    Object.entries(LEAST_RESOURCES).flatMap(([name, least]) =>
-      where(
-        ["requests", "limits"].map((kind) => container.get("resources", kind, name)),
-        ({ text }) =>
-          quantity(text) < quantity(least) &&
-          `AKS raises this Job's ${text} to ${least}, and every later upgrade then fails on it: ask for ${least}`,
-      ),
-    ),
+    Object.entries(LEAST_RESOURCES).flatMap(([name, least]) => {
+      const amounts = ["requests", "limits"].map((kind) => container.get("resources", kind, name));
+      const outcome = `to ${least}, and every later upgrade then fails on it: ask for ${least}`;
+      return where(
+        amounts,
+        ({ text }) => quantity(text) < quantity(least) && `AKS raises this Job's ${text} ${outcome}`,
+      );
+    }),
   );
 }
 

@@ -23,12 +23,10 @@ interface DeletionRequest {
 
 /** The entries, in any environment of the project, whose `restore` reads this database's backups. */
 export function restoresFrom(projectDirectory: string, source: Environment, database: string): string[] {
-  return loadEnvironments([], projectDirectory).flatMap(({ name: environment, project, databases }) =>
+  const siblings = loadEnvironments([], projectDirectory).filter(({ project }) => project === source.project);
+  return siblings.flatMap(({ name: environment, databases }) =>
     Object.entries(databases)
-      .filter(
-        ([, { restore }]) =>
-          project === source.project && restore?.environment === source.name && restore.database === database,
-      )
+      .filter(([, { restore }]) => restore?.environment === source.name && restore.database === database)
       .map(([name]) => `databases.${name}.restore in ${environment}`),
   );
 }

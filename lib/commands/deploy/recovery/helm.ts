@@ -2,17 +2,14 @@ import type { KubeClient } from "../../../clients/kube/client";
 import { TerraformError } from "../../../clients/terraform/failure";
 import type { Stack } from "../../../clients/terraform/stack";
 import type { StateResource } from "../../../clients/terraform/state";
+import { Inventory } from "../../../inventory/inventory";
 import { withCluster } from "../cluster";
 import type { Deployment } from "../deployment";
 
 const UNFINISHED = "status in (pending-install,pending-upgrade,pending-rollback,uninstalling)";
 
 /** The paths of the Secrets in which Helm keeps a release's revisions. */
-async function revisions(
-  kube: KubeClient,
-  release: StateResource["attributes"],
-  ...filter: string[]
-): Promise<string[]> {
+async function revisions(kube: KubeClient, release: Record<string, unknown>, ...filter: string[]): Promise<string[]> {
   const path = `/api/v1/namespaces/${String(release.namespace ?? "default")}/secrets`;
   const selector = ["owner=helm", `name=${String(release.name)}`, ...filter].join(",");
   const secrets = await kube.list(`${path}?labelSelector=${encodeURIComponent(selector)}`);
@@ -21,7 +18,7 @@ async function revisions(
 
 /** Drops the record of a revision that a killed run began. Its objects stay, and the next revision adopts them. */
 export async function clearUnfinished(deployment: Deployment, stack: Stack, address: string): Promise<boolean> {
-  const release = stack.block(address);
+  const release = Inventory.of(stack).settings(address);
   if (!release) return false;
   return withCluster(deployment, async (kube) => {
     const paths = await revisions(kube, release, UNFINISHED);
@@ -52,8 +49,6 @@ export async function confirmVanished(deployment: Deployment, vanished: readonly
     (present) => present.length > 0 && "they are in the cluster, but the plan took them for gone",
     (error: Error) => error.message,
   );
-  if (doubt)
-    throw new TerraformError(`${deployment.label("software")}: plan`, [
-      { message: `Helm could not read its releases: ${doubt}` },
-    ]);
+  const message = `Helm could not read its releases: ${doubt}`;
+  if (doubt) throw new TerraformError(`${deployment.label("software")}: plan`, [{ message }]);
 }

@@ -3,11 +3,11 @@ import { checkPrivateZone, checkSystemPool } from "./cluster";
 import { checkMixedUpIds, checkReservedWords, checkResourceIds, checkStateGroup } from "./names";
 import { checkApiServer, checkRanges, checkSubnets } from "./network";
 import { checkAuthorizedRanges, checkOutbound, checkRangeKinds, checkRoom } from "./network-doubts";
-import { checkCnpg, checkIstio, checkKubernetes, checkRegion } from "./versions";
+import { checkCnpg, checkIstio, checkKubernetes, checkLocation } from "./versions";
 
 export const PLATFORM_RULES = [
   ...[checkTags, checkTagText, checkPrincipals, checkSafety, checkExemption],
   ...[checkResourceIds, checkReservedWords, checkStateGroup, checkMixedUpIds, checkSystemPool, checkPrivateZone],
   ...[checkRanges, checkApiServer, checkSubnets, checkRangeKinds, checkRoom, checkAuthorizedRanges, checkOutbound],
-  ...[checkRegion, checkKubernetes, checkIstio, checkCnpg],
+  ...[checkLocation, checkKubernetes, checkIstio, checkCnpg],
 ];

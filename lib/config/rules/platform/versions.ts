@@ -11,7 +11,7 @@ const within = (value: number, [first, last]: Span): boolean => first <= value &
 const minorOf = ({ settings }: Context): number => Number(settings.cluster.kubernetesVersion.split(".")[1]);
 const isOver = (month: string, now: Date): boolean => month < now.toISOString().slice(0, 7);
 
-export function checkRegion({ settings: { location }, report }: Context): void {
+export function checkLocation({ settings: { location }, report }: Context): void {
   if (SUPPORT.regions.includes(location)) return;
   const match = nearest(location, SUPPORT.regions);
   const fix = `${match ? `did you mean "${match}"? Otherwise see` : "see"} whether AKS has added it, and waive this`;
