@@ -171,3 +171,35 @@ test("Terraform alone notices that an upgrade has renamed the Service", async ()
   const { stdout } = await exits(1, bareTerraform(sandbox, "software", "apply"));
   expect(stdout).toContain("there is no Service shop/shop-web; the release shop has shop-front (port 8080)");
 });
+
+describe("an app of the project's own, with a transform", () => {
+  function writeTools(field) {
+    writeShop("shop-web");
+    write(
+      folder,
+      "main.cjs",
+      `const { ImageApp, runApp } = require(${JSON.stringify(join(ROOT, "dist"))});
+runApp(({ software }) => {
+  const props = { cluster: software.cluster, namespace: "shop", image: "${app().image}", pool: software.pool("platform") };
+  const transform = ({ kind, spec }) => void (kind === "Deployment" && (spec.template.spec.${field} = 120));
+  const first = new ImageApp(software, "app-first", { ...props, name: "first", transform });
+  new ImageApp(software, "second", { ...props, name: "second", dependsOn: [first.deployed] });
+});`,
+    );
+  }
+
+  test("is refused for a misspelt field, and holds back what depends on it", async () => {
+    writeTools("terminationGracePeriod");
+    expect((await exits(1, up())).stderr).toMatch(/Deployment shop\/first.*terminationGracePeriod\b/);
+    expect((await get("deployments")).items.map(({ metadata }) => metadata.name)).toEqual(["fixed", "scaled"]);
+  });
+
+  test("is deployed as it was transformed, which is no drift", async () => {
+    writeTools("terminationGracePeriodSeconds");
+    await exits(0, up());
+    expect((await get("deployment/first")).spec.template.spec.terminationGracePeriodSeconds).toBe(120);
+    const { stdout } = await exits(0, sandbox.drydock(["status", "dev", "--layer", "software", "--json"]));
+    const own = JSON.parse(stdout)[0].items.filter(({ name }) => /first|second/.test(name));
+    expect(own).toMatchObject(["app-first", "second"].map((name) => ({ name, section: "platform", state: "healthy" })));
+  });
+});
