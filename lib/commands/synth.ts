@@ -33,7 +33,7 @@ export function readCdktfConfig(projectDirectory: string): CdktfConfig | undefin
   } catch (error) {
     throw new UserError(`cdktf.json is not JSON: ${(error as Error).message}`, { next });
   }
-  if (typeof config?.app !== "string") throw new UserError('cdktf.json has no "app" command', { next });
+  if (typeof config?.app !== "string" || !config.app) throw new UserError('cdktf.json has no "app" command', { next });
   return { ...config, app: config.app };
 }
 
