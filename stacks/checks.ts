@@ -4,7 +4,7 @@ import { PolicyGate } from "../constructs/kubernetes/policy-gate";
 import { address } from "../constructs/terraform/terraform-data";
 import { UserError } from "../lib/errors";
 import { blocksOf, isInCluster, isPrivileged, type StackJson } from "../lib/inventory/stack-json";
-import { type Graph, upstreamOf } from "../lib/model/graph";
+import { type Graph, sortGraph, upstreamOf } from "../lib/model/graph";
 import type { Layer } from "../lib/model/layers";
 import { type Element, elementsOf } from "./inventory";
 
@@ -19,6 +19,9 @@ export function checkStack(stack: TerraformStack, layer: Layer, output: StackJso
     if (twin) problems.push(`${twin.node.path} and ${each.node.path} are both ${address(each)}: rename one`);
     constructs.set(address(each), each);
   }
+  // A provisioner may name its own resource.
+  for (const cycle of sortGraph(graph).cycles.filter(({ length }) => length > 1))
+    problems.push(`these wait for each other: ${cycle.join(", ")}: take one out of a dependsOn`);
   const isWithin = (name: string, kind: typeof PolicyGate | typeof Namespaces): boolean =>
     constructs.get(name)?.node.scopes.some((scope) => scope instanceof kind) ?? false;
   const gates = [...constructs.keys()].filter((name) => isWithin(name, PolicyGate));

@@ -17,6 +17,7 @@ export function addOperators(stack: Construct, model: Model, gated: InClusterPro
   const { environment, names } = model;
   const { charts, dns, tenantId } = environment;
   const create = (name: OperatorChart): Operator => {
+    if (!model.operators.includes(name)) throw new Error(`${name} is used, and its descriptor's isNeeded says not`);
     const { id } = OPERATORS[name];
     const props = { ...gated, chart: charts[name] };
     if (name === "cloudnative-pg") return new CnpgOperator(stack, id, props);

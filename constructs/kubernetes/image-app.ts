@@ -4,7 +4,7 @@ import type { KubeObject } from "../../lib/clients/kube/contract";
 import { DEFAULTS } from "../../lib/model/defaults";
 import { MOST_ZONES } from "../../lib/model/pods";
 import { Component } from "../terraform/component";
-import { type Transform, transformed } from "../terraform/transform";
+import { type JsonObject, type Transform, transformed } from "../terraform/transform";
 import { Manifests } from "./manifests";
 import { zoneSpread } from "./pod-parts";
 import { metadataOf, podDependencies, type PodProps, podTemplate, serviceAccountOf } from "./pod-template";
@@ -41,6 +41,10 @@ function objectsOf(props: ImageAppProps, port?: number): KubeObject[] {
   ];
 }
 
+function identityOf({ apiVersion, kind, metadata }: JsonObject): string {
+  return `${apiVersion} ${kind} ${metadata?.namespace}/${metadata?.name}`;
+}
+
 /** A container image as a Deployment, Service, disruption budget and service account. */
 export class ImageApp extends Component {
   /** Of its Service, if it has one. */
@@ -52,9 +56,7 @@ export class ImageApp extends Component {
     const { port = DEFAULTS.image.port, transform } = props;
     const dependsOn = podDependencies(this, props);
     this.port = port === "none" ? undefined : port;
-    const objects = objectsOf(props, this.port).map((object) =>
-      transformed(this, object, transform, ({ kind, metadata }) => `${kind} ${metadata?.name}`),
-    );
+    const objects = objectsOf(props, this.port).map((object) => transformed(this, object, transform, identityOf));
     // Helm would drop a field that a transform has misspelt, in silence.
     this.healthy = new Manifests(this, "Default", {
       ...props,

@@ -1,5 +1,7 @@
 import type { Construct } from "constructs";
+import { inspect } from "node:util";
 import { UserError } from "../../lib/errors";
+import { isRecord } from "../../lib/records";
 
 /** Any JSON object. What it may hold is for Azure or Kubernetes to say. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
@@ -17,9 +19,12 @@ export function transformed<Sent extends JsonObject>(
 ): Sent {
   if (!transform) return sent;
   const copy = JSON.parse(JSON.stringify(sent));
-  const result = transform(copy) ?? copy;
-  if (fixed(result) === fixed(sent)) return result;
-  throw new UserError(`${scope.node.path}: transform turned ${fixed(sent)} into ${fixed(result)}`, {
-    next: "leave its type and name as they are, and return either the whole object or nothing",
+  const returned = transform(copy);
+  const result = returned === undefined ? copy : returned;
+  const isObject = isRecord(result) && !(result instanceof Promise);
+  if (isObject && fixed(result) === fixed(sent)) return result as Sent;
+  const outcome = isObject ? fixed(result) : inspect(result, { depth: -1 });
+  throw new UserError(`${scope.node.path}: transform turned ${fixed(sent)} into ${outcome}`, {
+    next: "leave its type, name and namespace as they are, and return the whole object or nothing; it cannot be async",
   });
 }

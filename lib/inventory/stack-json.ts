@@ -1,4 +1,5 @@
 import type { KubeObject } from "../clients/kube/contract";
+import { UserError } from "../errors";
 import { parseJson } from "../records";
 import { type Database, isDatabase } from "../runtime/cnpg";
 
@@ -74,13 +75,24 @@ export function isOwnChart(chart: unknown): boolean {
   return chart === "assets/drydock-chart/v1";
 }
 
+/** The values of a release of our own chart, if an expression in them keeps them from being JSON until apply. */
+export function computedValues({ type, body }: Pick<Block, "type" | "body">): string | undefined {
+  const [values] = type === "helm_release" && isOwnChart(body.chart) ? (body.values as string[]) : [];
+  return parseJson(values) ? undefined : values;
+}
+
 /** The Kubernetes objects in a release of our own chart. */
 export function objectsOf({ type, body }: Pick<Block, "type" | "body">): KubeObject[] {
   if (type !== "helm_release" || !isOwnChart(body.chart)) return [];
-  return JSON.parse((body.values as string[])[0] ?? "{}").objects ?? [];
+  return parseJson<{ objects?: KubeObject[] }>((body.values as string[])[0])?.objects ?? [];
 }
 
 /** The databases that a stack declares, be they from the environment file or the project's own app. */
 export function wantedDatabases({ config }: { readonly config: StackJson }): Database[] {
-  return blocksOf(config).flatMap(objectsOf).filter(isDatabase);
+  const blocks = blocksOf(config);
+  const unread = blocks.find((block) => computedValues(block)?.includes('"postgresql.cnpg.io/v1","kind":"Cluster"'));
+  if (!unread) return blocks.flatMap(objectsOf).filter(isDatabase);
+  throw new UserError(`only Terraform knows the settings of the database in ${unread.address}`, {
+    next: "give it plain values, so that a change to it can be checked first",
+  });
 }

@@ -11,8 +11,11 @@ export function upstreamOf(graph: Graph, nodes: readonly string[]): Set<string> 
 /** What a node comes after, less whatever another of those already implies. */
 export function essentialEdges(graph: Graph, node: string): string[] {
   const direct = graph.get(node) ?? [];
-  const implied = upstreamOf(graph, direct);
-  return direct.filter((each) => !implied.has(each));
+  // In a cycle everything implies everything, so no way counts that leads through the node, or back again.
+  const rest = new Map(graph).set(node, []);
+  const upstream = new Map(direct.map((each) => [each, upstreamOf(rest, [each])]));
+  const implies = (later: string, earlier: string): boolean | undefined => upstream.get(later)?.has(earlier);
+  return direct.filter((each) => !direct.some((other) => implies(other, each) && !implies(each, other)));
 }
 
 /** The nodes with each after those that it comes after, and the cycles that stand in the way of that. */

@@ -24,6 +24,8 @@ export interface OperatorDescriptor {
   /** Completes "Installed for", in the manual. */
   readonly installedFor: string;
   readonly isNeeded: (needs: Needs) => boolean;
+  /** Whether it registers admission webhooks, which AKS Automatic long refused. */
+  readonly hasWebhooks?: boolean;
   /** The oldest charts that take what we send, newest first. */
   readonly oldest?: readonly Oldest[];
   readonly values: (version: string) => Record<string, unknown>;
@@ -45,6 +47,7 @@ export const OPERATORS = {
     version: "0.29.0",
     installedFor: "a database",
     isNeeded: ({ databases }) => databases.length > 0,
+    hasWebhooks: true,
     oldest: [
       { version: "0.23.2", lack: "a plugin's isWALArchiver", when: backsUp },
       { version: "0.23.0", lack: "an external cluster's plugin", when: restores },
@@ -68,6 +71,7 @@ export const OPERATORS = {
     version: "v1.21.1",
     installedFor: "a host, a backup or a restore",
     isNeeded: (needs) => needs.routed.length > 0 || backsUp(needs) || restores(needs),
+    hasWebhooks: true,
     oldest: [{ version: "v1.15.0", lack: "crds.enabled and enableGatewayAPI" }],
     values: (version) => ({
       crds: { enabled: true, keep: true },

@@ -6,7 +6,7 @@ import { fieldName } from "../../config/finding";
 import type { EnvironmentFile } from "../../config/read";
 import type { Entry } from "../../inventory/entry";
 import { Inventory } from "../../inventory/inventory";
-import { type Block, isInCluster, isOwnChart, objectsOf } from "../../inventory/stack-json";
+import { type Block, computedValues, isInCluster, isOwnChart, objectsOf } from "../../inventory/stack-json";
 import type { Environment } from "../../model/environment";
 import { stackName } from "../../model/layers";
 import { stackFolder } from "../synth";
@@ -55,7 +55,11 @@ export async function gatherStack(synthesized: Synthesized): Promise<Gathered[]>
       return limit(gatherChart, { release, stackDirectory: directory, ...cluster, place });
 
     const objects = isRelease ? objectsOf(block) : [providerObject(block.type, block.body)];
-    if (block.type.startsWith("kubectl_") || objects.some((object) => typeof object !== "object")) {
+    if (
+      block.type.startsWith("kubectl_") ||
+      computedValues(block) ||
+      objects.some((object) => typeof object !== "object")
+    ) {
       return gathered({ unchecked: [{ ...place, reason: "only Terraform knows its content" }] });
     }
     const namespace = release.get("namespace").text || "default";

@@ -71,7 +71,7 @@ export function mermaidGraph(model: Model, inventoryOf?: (layer: Layer) => Inven
     inventoryOf ? addOwn(graph, layer, inventoryOf(layer)) : [];
   const software = [
     `gate{{${label("PolicyGate")}}}`,
-    `ground[${label(`pools ${Object.keys(pools).sort().join(", ")}`, model.databases.length > 0 ? "mTLS, operators" : "mTLS")}]`,
+    `ground[${label(`pools ${Object.keys(pools).sort().join(", ")}`, model.operators.length > 0 ? "mTLS, operators" : "mTLS")}]`,
     ...workloads.map(workloadNode),
     ...own(inCluster, "software"),
     ...arrowsOf(inCluster),

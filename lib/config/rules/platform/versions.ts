@@ -22,9 +22,9 @@ export function checkKubernetes(context: Context): void {
   const { model, report, now } = context;
   const minor = minorOf(context);
   const ends = SUPPORT.kubernetes.get(minor);
-  const hasWebhooks = model.operators.some((name) => name === "cloudnative-pg" || name === "cert-manager");
-  if (minor < SUPPORT.webhooksFromMinor && hasWebhooks) {
-    const message = `on 1.${minor}, AKS Automatic refuses the webhooks that CNPG and cert-manager need`;
+  const withWebhooks = model.operators.filter((name) => OPERATORS[name].hasWebhooks);
+  if (minor < SUPPORT.webhooksFromMinor && withWebhooks.length > 0) {
+    const message = `on 1.${minor}, AKS Automatic refuses the webhooks of ${withWebhooks.join(" and ")}`;
     report("version-mismatch", KUBERNETES, message, `use "1.${SUPPORT.webhooksFromMinor}" or later`);
   } else if (!ends || isOver(ends, now)) {
     const message = ends ? `support for 1.${minor} ended in ${ends}` : `1.${minor} is not in ${TABLE}`;

@@ -84,7 +84,7 @@ export function checkAppNames(context: Context): void {
   for (const { name, kind, settings: app } of model.apps) {
     const owner = Object.hasOwn(environment.databases, name)
       ? cite(["databases", name])
-      : (taken.get(`${app.namespace}/${name}`) ?? (kind === "image" && builtIn(name, app)));
+      : (taken.get(`${app.namespace}/${name}`) ?? (kind !== "chart" && builtIn(name, app)));
     if (owner) report("conflict", ["apps", name], `this is also the name of ${owner}`, "rename the app");
   }
 }
@@ -114,8 +114,7 @@ export function checkHosts({ settings, model, report, cite }: Context): void {
     report("limit", ["apps"], message, "split the environment");
   }
   if (model.routed.length === 0 && Object.keys(settings.ingress).length > 0) {
-    report("no-effect", ["ingress"], "no app has a host, so no certificate is issued", "remove it until one has", [
-      "apps",
-    ]);
+    const message = "no app has a host, so no certificate is issued";
+    report("no-effect", ["ingress"], message, "remove it until one has", ["apps"]);
   }
 }
