@@ -154,3 +154,23 @@ test("text gives place, rule and fix; GitHub annotations keep a file's text from
     "",
   ]);
 });
+
+test("objects that hold a number from Terraform are listed as not checked", async () => {
+  const folder = project();
+  write(folder, "cdktf.json", JSON.stringify({ app: "node app.js" }));
+  write(
+    folder,
+    "app.js",
+    `const { ImageApp, runApp } = require(${JSON.stringify(ROOT)});
+const { Fn } = require(${JSON.stringify(require.resolve("cdktf"))});
+runApp(({ software }) => new ImageApp(software, "web", {
+  cluster: software.cluster, name: "web", namespace: "default", image: "a:1", pool: software.pool("platform"),
+  replicas: Fn.lengthOf(["a"]),
+}));`,
+  );
+  const { code, stdout } = await drydock(folder, ["check", "--json"]);
+  expect([code, JSON.parse(stdout).unchecked]).toEqual([
+    0,
+    [{ file: "app.js", line: 3, target: "web", reason: "only Terraform knows its content" }],
+  ]);
+});

@@ -2,6 +2,7 @@ import { App } from "cdktf";
 import { strictSchema } from "../../lib/config/schema/json-schema";
 import { keysUnder } from "../../lib/config/schema/reference-page";
 import { modelOf } from "../../lib/model/model";
+import { OPERATOR_CHARTS } from "../../lib/model/operators";
 import { InfraStack } from "../../stacks/infra";
 import { InfraAccessStack } from "../../stacks/infra-access";
 import { SoftwareStack } from "../../stacks/software";
@@ -55,7 +56,7 @@ const CHANGES = [
   ...under("safeguards.", { probeExemption: false, "probeExemption.expiresOn": "2999-01-01", excludedNamespaces: ["other"] }),
   ...under("gate.", { timeout: "21m", accessTimeout: "11m", settle: "11s" }),
   ...under("ingress.", { email: "a@contoso.com", acmeServer: "https://acme.example.com" }),
-  ...["cloudnative-pg", "plugin-barman-cloud", "cert-manager", "external-dns"].flatMap((chart) => under(`charts.${chart}.`, { repository: "https://mirror.example.com", version: "9.9.9", values: { replicaCount: 2 } })),
+  ...OPERATOR_CHARTS.flatMap((chart) => under(`charts.${chart}.`, { repository: "https://mirror.example.com", version: "9.9.9", values: { replicaCount: 2 } })),
   ...under("pools.batch.", { families: ["F"], vcpus: [16], spot: false, "limits.cpu": 32, "limits.memory": "1Ti", labels: { a: "b" } }),
   ...under("databases.copy.", { namespace: "other", pool: "batch", instances: 2, storage: "9Gi", image: "postgres:17", cpu: 1, memory: "2Gi", parameters: { work_mem: "8MB" }, timeout: "1h", backup: true }),
   ...under("databases.copy.backup.", { schedule: "0 3 * * *", retention: "7d", archive: "other" }).map((change) => [...change, { databases: { ...BASE.databases, copy: { namespace: "reports", backup: {} } } }]),

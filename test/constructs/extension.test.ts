@@ -58,8 +58,12 @@ describe("transform", () => {
 
   test.each([
     ["rename the cluster", () => clusterWith((each) => ({ ...each, name: "other" })), /own\/aks: .* aks into .* other/],
-    ["rename an object", () => appWith((each) => void (each.metadata.name = "x")), /ServiceAccount web into .* x/],
-    ["return part of an object", () => appWith((each) => (each.metadata.labels.tier = "edge")), /whole object/],
+    ["rename an object", () => appWith((each) => void (each.metadata.name = "x")), /shop\/web into .* shop\/x/],
+    ["move an object", () => appWith((each) => void (each.metadata.namespace = "x")), /into v1 ServiceAccount x\/web/],
+    ["lose an API version", () => appWith((each) => void delete each.apiVersion), /into undefined ServiceAccount/],
+    ["drop an object", () => appWith(() => null), /into null/],
+    ["be async", () => appWith(async () => {}), /into \[Promise\]/],
+    ["return part of an object", () => appWith((each) => (each.metadata.labels.tier = "edge")), /into 'edge'/],
   ])("may not %s", (_what, build, message) => {
     expect(build).toThrow(expect.objectContaining({ exitCode: 3, message: expect.stringMatching(message) }));
   });
@@ -98,6 +102,16 @@ describe("every construct", () => {
     expect(stack.upstream("helm_release.mesh")).toEqual(
       expect.arrayContaining(["helm_release.first", expect.stringContaining("terraform_data.first_healthy")]),
     );
+  });
+
+  test("may not be part of a cycle", () => {
+    const build = ({ software }) => {
+      const props = { cluster: software.cluster, objects: [], dependsOn: [software.gate.passed] };
+      const first = new Manifests(software, "first", { ...props, name: "first" });
+      const second = new Manifests(software, "second", { ...props, name: "second", dependsOn: [first.deployed] });
+      first.resource.dependsOn.push(second.deployed.fqn);
+    };
+    expect(() => synth({}, build)).toThrow(/these wait for each other: .*helm_release.first, .*helm_release.second/);
   });
 
   test("that repeats a grant shows the one assignment", () => {

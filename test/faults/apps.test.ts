@@ -190,7 +190,7 @@ runApp(({ software }) => {
 
   test("is refused for a misspelt field, and holds back what depends on it", async () => {
     writeTools("terminationGracePeriod");
-    expect((await exits(1, up())).stderr).toMatch(/Deployment shop\/first.*terminationGracePeriod\b/);
+    expect((await exits(1, up())).stderr).toMatch(/Deployment first: refused: .*terminationGracePeriod: field not/);
     expect((await get("deployments")).items.map(({ metadata }) => metadata.name)).toEqual(["fixed", "scaled"]);
   });
 

@@ -27,8 +27,12 @@ test("after a creation that failed early, down works", async () => {
 
 test("bare cdktf destroys it too, once it is told", async () => {
   await failEarly();
-  const app = `node "${join(ROOT, "dist", "app.js")}"`;
-  write(folder, "cdktf.json", JSON.stringify({ language: "typescript", app, sendCrashReports: "false" }));
+  write(folder, "main.cjs", `require(${JSON.stringify(ROOT)}).runApp();`);
+  write(
+    folder,
+    "cdktf.json",
+    JSON.stringify({ language: "typescript", app: "node main.cjs", sendCrashReports: "false" }),
+  );
   write(folder, "package.json", "{}");
   const destroy = [join(ROOT, "node_modules", ".bin", "cdktf"), "destroy", "dev-infra", "--auto-approve"];
   expect((await sandbox.exec(destroy, { env: { CI: "1" } })).output).toContain("ControlPlaneNotFound");

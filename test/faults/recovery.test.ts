@@ -33,8 +33,12 @@ test("infra: a failed create gives advice and bare cdktf recovers it; Ctrl-C and
   expect((await exits(1, sandbox, up)).stderr).toMatch(/OverconstrainedZonalAllocationRequest[^]*systemPool: hosted/);
   const { resourceUID } = (await cluster()).properties;
 
-  const app = `node "${join(ROOT, "dist", "app.js")}"`;
-  write(folder, "cdktf.json", JSON.stringify({ language: "typescript", app, sendCrashReports: "false" }));
+  write(folder, "main.cjs", `require(${JSON.stringify(ROOT)}).runApp();`);
+  write(
+    folder,
+    "cdktf.json",
+    JSON.stringify({ language: "typescript", app: "node main.cjs", sendCrashReports: "false" }),
+  );
   write(folder, "package.json", "{}");
   const cdktf = [join(ROOT, "node_modules", ".bin", "cdktf"), "deploy", "dev-infra", "--auto-approve"];
   expect(await sandbox.exec(cdktf, { env: { CI: "1" } })).toMatchObject({ code: 0 });

@@ -1,3 +1,4 @@
+import { withKube } from "../../lib/clients/kube/client";
 import { waitForAccess } from "../../lib/runtime/gate/access";
 import { Api } from "../../sandbox/cluster/api";
 import { ControlPlane } from "../../sandbox/cluster/control-plane";
@@ -6,6 +7,7 @@ import { ENFORCED } from "../../sandbox/cluster/policy/rules";
 import { managedPolicies, policiesInEffect } from "../../sandbox/cluster/policy/validating-policies";
 import { ensureTools } from "../../lib/clients/toolchain/install";
 import { drydock } from "../support/cli";
+import { recorder } from "../support/context";
 import { runGateWith } from "../support/gate";
 import { answersOf, furnish, generatedBindings, recorded } from "../support/gatekeeper-questions";
 import { writeKubeconfig } from "../support/loopback";
@@ -159,10 +161,11 @@ test("a new namespace is waited for; a missing or dying one is not", async () =>
 
 test("Azure RBAC is waited for, up to the access timeout", async () => {
   const newcomer = await as(plane.tokenFor("grace"));
+  const access = (seconds) => withKube(newcomer, (client) => waitForAccess({ client, reporter: recorder() }, seconds));
   expect(await gate({ accessTimeoutSeconds: 1 }, [], newcomer)).toMatchObject({ verdict: "fail", cause: "azure-rbac" });
-  await expect(waitForAccess(newcomer, 1)).rejects.toThrow(/Cluster Admin, which infra-access grants/);
+  await expect(access(1)).rejects.toThrow(/Cluster Admin, which infra-access grants/);
   expect(await gate({}, [[/role assignment/, () => plane.setAdmins(["ada", "grace"])]], newcomer)).toMatchObject(PASS);
-  await waitForAccess(newcomer, 10);
+  await access(10);
 });
 
 test("a bad token and a foreign certificate fail", async () => {

@@ -31,7 +31,7 @@ async function installed(directory, version, lock) {
     JSON.stringify({ terraform: { required_providers: { thing: { source: SOURCE, version } } } }),
   );
   if (lock) write(directory, "project.lock.hcl", lock);
-  await new Stack(new Terraform(scratch(), {}), directory, join(directory, "project.lock.hcl")).run("version");
+  await new Stack(new Terraform(scratch(), {}), "infra", directory, join(directory, "project.lock.hcl")).run("version");
   return /version += "(.*)"/.exec(readFileSync(join(directory, LOCK_FILE), "utf8"))[1];
 }
 

@@ -95,6 +95,11 @@ describe("a graph", () => {
     expect(essentialEdges(graph, "d")).toEqual(["c"]);
   });
 
+  test("keeps the edges into and out of a cycle", () => {
+    const looped = new Map(Object.entries({ a: ["first", "b"], b: ["a"], last: ["a", "b"] }));
+    expect(["a", "b", "last"].map((node) => essentialEdges(looped, node))).toEqual([["first", "b"], ["a"], ["a", "b"]]);
+  });
+
   test("names each cycle by its members alone", () => {
     const { cycles } = sortGraph(new Map(Object.entries({ start: ["a"], a: ["b"], b: ["a"], self: ["self"] })));
     expect(cycles).toEqual([["a", "b"], ["self"]]);

@@ -1,11 +1,11 @@
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
-import { App, Testing } from "cdktf";
+import { App, Fn, Testing } from "cdktf";
 import { Construct } from "constructs";
 import { readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { addEnvironment, ImageApp, loadEnvironment } from "../../index";
+import { addEnvironment, ImageApp, loadEnvironment, Manifests } from "../../index";
 import { Inventory } from "../../lib/inventory/inventory";
-import { blocksOf } from "../../lib/inventory/stack-json";
+import { blocksOf, wantedDatabases } from "../../lib/inventory/stack-json";
 import { project, scratch } from "../support/project";
 import { EVERYTHING, synth } from "../support/synth";
 
@@ -81,4 +81,18 @@ test("an App of one's own gets inventories too, and a snapshot holds none of it"
   expect(Testing.synth(software)).not.toContain("inventory");
   app.synth();
   expect(writtenIn(join(app.outdir, "stacks", "dev-software")).entries["terraform_data.gate"].role).toBe("gate");
+});
+
+test("a database whose settings only Terraform knows is not taken for one that has left the stack", () => {
+  const { software } = synth({}, ({ software }) => {
+    const spec = { instances: Fn.lengthOf(["a"]) };
+    const objects = [{ apiVersion: "postgresql.cnpg.io/v1", kind: "Cluster", metadata: { name: "own" }, spec }];
+    new Manifests(software, "own", {
+      cluster: software.cluster,
+      name: "own",
+      objects,
+      dependsOn: [software.gate.passed],
+    });
+  });
+  expect(() => wantedDatabases({ config: software.json })).toThrow(/settings of the database in helm_release.own/);
 });
