@@ -1,6 +1,9 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { DrydockError, ExitCode, UserError } from "../errors";
 import { LAYERS, stackName } from "../model/layers";
 import { decode } from "../text";
@@ -51,24 +54,19 @@ export async function runOwnApp({ app, context }: CdktfConfig, request: SynthReq
   const errorFile = join(outDirectory, APP_ERROR_FILE);
   mkdirSync(outDirectory, { recursive: true });
   rmSync(errorFile, { force: true });
-  const { exitCode, all } = await (
-    await import("execa")
-  ).execa(app, {
-    // The command is a line for the system's own shell.
-    shell: true,
-    cwd: projectDirectory,
-    preferLocal: true,
-    stdin: "ignore",
-    all: true,
-    reject: false,
-    env: {
-      CDKTF_OUTDIR: outDirectory,
-      CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}),
-      [ENVIRONMENTS_VARIABLE]: environments.join(","),
-    },
-  });
+  const env = {
+    ...process.env,
+    PATH: [join(projectDirectory, "node_modules", ".bin"), process.env.PATH].join(delimiter),
+    CDKTF_OUTDIR: outDirectory,
+    CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}),
+    [ENVIRONMENTS_VARIABLE]: environments.join(","),
+  };
+  // The command is a line for the system's own shell. Not execa: loading it first adds a tenth to every synth.
+  const child = spawn(app, { shell: true, cwd: projectDirectory, env, stdio: ["ignore", "pipe", "pipe"] });
+  const [[exitCode], ...said] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
+  const all = said.join("").trim();
   if (exitCode === 0) return void (all && reporter.say(all));
-  const output = (all ?? "").trim().replace(/^✗ /, "");
+  const output = all.replace(/^✗ /, "");
   if (exitCode !== ExitCode.badInput) {
     throw new DrydockError(`the app in cdktf.json failed: ${app}`, { details: output.split("\n") });
   }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { drydock } from "../support/cli";
 import { project, ROOT, scratch, write } from "../support/project";
@@ -92,6 +93,19 @@ runApp(({ environment, software }) => {
     "app.js:8 host-port",
     "environments/ungated.yaml:1 synth",
   ]);
+});
+
+test("a project's own app runs once for all its environments, and not for an unrelated folder's manifests", async () => {
+  const app = `require("fs").appendFileSync("runs", "x"); require(${JSON.stringify(ROOT)}).runApp();`;
+  const runsIn = async (folder, args) => {
+    write(folder, "cdktf.json", JSON.stringify({ app: "node app.js" }));
+    write(folder, "app.js", app);
+    write(folder, "runs", "");
+    const { environments } = await check(folder, args, { input: POD });
+    return [environments, readFileSync(join(folder, "runs"), "utf8").length];
+  };
+  expect(await runsIn(project({ dev: {}, prod: {} }), [])).toEqual([["dev", "prod"], 1]);
+  expect(await runsIn(scratch(), ["--manifests", "-"])).toEqual([[], 0]);
 });
 
 describe("--manifests", () => {

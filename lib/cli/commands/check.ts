@@ -20,11 +20,9 @@ export function checkCommand(program: Command, context: CommandContext): void {
     )
     .option("--json", "the same as --format json")
     .action(async (environments: string[], { manifests = [], format, json }: Options) => {
-      const [{ check }, { FORMATS }] = await Promise.all([
-        import("../../commands/check/check"),
-        import("../../commands/check/format"),
-      ]);
-      const result = await check({ environments, manifests }, context);
+      const { check } = await import("../../commands/check/check");
+      const result = await check({ ...context, environments, manifests });
+      const { FORMATS } = await import("../../commands/check/format");
       context.reporter.output(FORMATS[json ? "json" : format](result));
       if (!result.ok) process.exitCode = ExitCode.badInput;
     });

@@ -1,138 +1,14 @@
-import { FILE_RULES, type Finding } from "../../config/finding";
-import { readEnvironments } from "../../config/folder";
-import { environmentNames } from "../../config/load";
-import type { EnvironmentFile } from "../../config/read";
-import { liesWithin } from "../../config/waivers";
-import { DrydockError } from "../../errors";
-import type { CommandContext } from "../context";
-import { inScratchFolder, synthesize, type SynthRequest } from "../synth";
-import { finding } from "./catalogue";
-import { judge } from "./judge";
-import { gatherManifests } from "./manifests";
-import { gatherStack } from "./stacks";
-import { gathered, type Gathered, type Unchecked } from "./subject";
-import { type AfterWaivers, annotatedWaivers, type PlacedWaiver, waive } from "./waive";
-
-interface CheckRequest {
-  /** Empty for all of them. */
-  readonly environments: readonly string[];
-  /** Files, or `-` for standard input. */
-  readonly manifests: readonly string[];
-}
-
-interface Outcome extends AfterWaivers {
-  readonly unchecked: Unchecked[];
-  readonly objects: number;
-}
-
-export interface CheckResult extends Outcome {
-  /** No finding is an error. */
-  readonly ok: boolean;
-  readonly environments: readonly string[];
-}
-
-type SynthFolders = Omit<SynthRequest, "environments">;
-
-const isError = ({ severity }: Finding): boolean => severity === "error";
+import { inScratchFolder, synthesize } from "../synth";
+import type { CheckRequest, CheckResult } from "./findings";
 
 /** Runs every offline check, on the environments and on further manifests. */
-export async function check({ environments, manifests }: CheckRequest, context: CommandContext): Promise<CheckResult> {
-  const { projectDirectory } = context;
-  const given: Gathered[] = [];
-  for (const source of new Set(manifests)) given.push(await gatherManifests(source));
-  const onlyManifests =
-    given.length > 0 && environments.length === 0 && environmentNames(projectDirectory).length === 0;
-  const files = onlyManifests ? [] : readEnvironments(environments, projectDirectory);
-
-  // Manifests may go to any of these environments, so only a namespace that all of them exclude is let off.
-  const [excluded = [], ...others] = files.map(({ environment }) => environment?.safeguards.excludedNamespaces ?? []);
-  const inAll = excluded.filter((namespace) => others.every((list) => list.includes(namespace)));
-  const outcomes = await inScratchFolder((outDirectory) => checkEnvironments(files, { ...context, outDirectory }));
-  outcomes.push(assess(given, inAll));
-  const findings = outcomes.flatMap((outcome) => outcome.findings);
-  return {
-    ok: !findings.some(isError),
-    environments: files.map(({ name }) => name),
-    objects: outcomes.reduce((sum, { objects }) => sum + objects, 0),
-    findings,
-    waived: outcomes.flatMap(({ waived }) => waived),
-    unchecked: outcomes.flatMap(({ unchecked }) => unchecked),
-  };
-}
-
-function assess(
-  sources: readonly Gathered[],
-  excluded: readonly string[],
-  waivers: readonly PlacedWaiver[] = [],
-): Outcome {
-  const subjects = sources.flatMap((source) => source.subjects);
-  const judged = judge(subjects, excluded);
-  const byObject = [...judged].map(([subject, findings]) => waive(findings, annotatedWaivers(subject)));
-  const found = [...sources, ...byObject].flatMap(({ findings }) => findings);
-  const { findings, waived } = waive(found, waivers);
-  return {
-    findings: findings.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line),
-    waived: [...byObject.flatMap((verdict) => verdict.waived), ...waived],
-    unchecked: sources.flatMap(({ unchecked }) => unchecked),
-    objects: judged.size,
-  };
-}
-
-/** The reason why each environment that synth refuses is refused. */
-async function synthesizeEach(request: SynthRequest): Promise<Map<string, DrydockError>> {
-  const { environments: names } = request;
-  try {
-    if (names.length > 0) await synthesize(request);
-    return new Map();
-  } catch (error) {
-    if (!(error instanceof DrydockError)) throw error;
-    if (names.length === 1) return new Map(names.map((name) => [name, error]));
-  }
-  // One refusal ends the whole run, and must not hide the others' findings.
-  const refusals: [string, DrydockError][] = [];
-  for (const name of names) refusals.push(...(await synthesizeEach({ ...request, environments: [name] })));
-  return new Map(refusals);
-}
-
-async function checkEnvironments(files: readonly EnvironmentFile[], where: SynthFolders): Promise<Outcome[]> {
-  const sound = files.filter(({ findings }) => !findings.some(isError)).map(({ name }) => name);
-  const refusals = await synthesizeEach({ ...where, environments: sound });
-  const outcomes: Outcome[] = [];
-  for (const file of files) {
-    const { name, environment } = file;
-    const refusal = refusals.get(name);
-    const generated =
-      environment && sound.includes(name) && !refusal
-        ? await gatherStack({ ...file, ...where, environment })
-        : [notSynthesized(file, refusal)];
-    const sources = [gathered({ findings: [...file.findings] }), ...generated];
-    outcomes.push(assess(sources, environment?.safeguards.excludedNamespaces ?? [], waiversOf(file, generated)));
-  }
-  return outcomes;
-}
-
-function notSynthesized({ file }: EnvironmentFile, refusal?: DrydockError): Gathered {
-  const place = { file, line: 1, target: "" };
-  const cause = refusal && [refusal.summary, ...refusal.details].join("\n").replace(/\n\s*/g, "; ");
-  return {
-    subjects: [],
-    findings: cause ? [finding("synth", place, cause, refusal.next[0] ?? "fix it where this says")] : [],
-    unchecked: [{ ...place, reason: "its Kubernetes objects cannot be generated until its errors are fixed" }],
-  };
-}
-
-function waiversOf({ environment, file, lineOf }: EnvironmentFile, generated: readonly Gathered[]): PlacedWaiver[] {
-  const unseen = generated.flatMap(({ unchecked }) => unchecked);
-  return (
-    (environment?.waivers ?? [])
-      .map((waiver, index) => ({
-        ...waiver,
-        place: { file, line: lineOf(["waivers", index]), target: `waivers[${index}]` },
-        blind: unseen.some(
-          ({ target }) => !target || (!Object.hasOwn(FILE_RULES, waiver.rule) && liesWithin(target, waiver.target)),
-        ),
-      }))
-      // The reader has reported those that lack either.
-      .filter(({ rule, reason }) => rule && reason)
-  );
+export function check(request: Omit<CheckRequest, "outDirectory">): Promise<CheckResult> {
+  return inScratchFolder(async (outDirectory) => {
+    const whole = { ...request, outDirectory };
+    // The app takes longest, so it starts before the rules are loaded. If it fails, `findAll` finds out why.
+    const wanted = request.environments.length > 0 || request.manifests.length === 0;
+    const stacks = wanted ? synthesize(whole).catch(() => undefined) : undefined;
+    const { findAll } = await import("./findings");
+    return findAll(whole, (await stacks) !== undefined);
+  });
 }

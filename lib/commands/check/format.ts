@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
 import { findingLines, visible } from "../../config/finding";
 import { counted } from "../../text";
-import type { CheckResult } from "./check";
+import type { CheckResult } from "./findings";
 import type { Place } from "./subject";
 
 const about = ({ target }: Place, text: string): string => (target ? `${target}: ${text}` : text);
