@@ -6,7 +6,7 @@ import { scratch, write } from "../support/project";
 import { scripted } from "./scripted";
 
 /** Signs in with a kubelogin that notes its call and exits so, and returns the note. */
-function signIn(login, exitCode = 0) {
+async function signIn(login, exitCode = 0) {
   const folder = scratch();
   const note = join(folder, "note");
   const said = "[process.env.AZURE_TENANT_ID, ...process.argv.slice(2)].join(' ')";
@@ -18,15 +18,18 @@ function signIn(login, exitCode = 0) {
   const { args, env } = kubelogin(login, "ours");
   const exec = [{ command: process.execPath, args: [join(folder, "kubelogin.js"), ...args], env }];
   const { deployment, stack } = scripted([], { config: { provider: { kubernetes: [{ exec }] } } });
-  signInInteractively(Object.assign(deployment, { stacks: { software: stack } }));
+  await signInInteractively(Object.assign(deployment, { stacks: { software: stack } }));
   return existsSync(note) ? readFileSync(note, "utf8") : undefined;
 }
 
-test.each(["devicecode", "interactive"])("with %s, a person signs in before Terraform can hide the prompt", (login) => {
-  expect(signIn(login)).toMatch(new RegExp(`^ours get-token .*--login ${login} .*--timeout 5m$`));
-  expect(() => signIn(login, 1)).toThrow(/did not sign in to the cluster\n +next: /);
-});
+test.each(["devicecode", "interactive"])(
+  "with %s, a person signs in before Terraform can hide the prompt",
+  async (login) => {
+    expect(await signIn(login)).toMatch(new RegExp(`^ours get-token .*--login ${login} .*--timeout 5m$`));
+    await expect(signIn(login, 1)).rejects.toThrow(/did not sign in to the cluster\n +next: /);
+  },
+);
 
-test("a mode that asks nobody is left to Terraform", () => {
-  expect(signIn("azurecli")).toBeUndefined();
+test("a mode that asks nobody is left to Terraform", async () => {
+  expect(await signIn("azurecli")).toBeUndefined();
 });

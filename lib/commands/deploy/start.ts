@@ -51,5 +51,5 @@ export async function open(deployment: Deployment): Promise<void> {
     deployment.noControlPlane = code;
     deployment.say(undefined, `! Azure has the cluster, but no control plane for it (${code})`);
     stacks.infra.variables.set(NO_CONTROL_PLANE, "true");
-  } else if (deployment.layers.includes("software")) signInInteractively(deployment);
+  } else if (deployment.layers.includes("software")) await signInInteractively(deployment);
 }
