@@ -2,7 +2,6 @@ import { App } from "cdktf";
 import type { Construct } from "constructs";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeAs, descriptionOf } from "../constructs/terraform/describe";
 import { terminal } from "../lib/cli/reporter";
 import { loadEnvironments } from "../lib/config/load";
 import { UserError } from "../lib/errors";
@@ -12,6 +11,7 @@ import { makePrivate, makePrivateFolder } from "../lib/private-files";
 import { APP_ERROR_FILE, ENVIRONMENTS_VARIABLE, keepStatePrivate, remoteStateOf, stateFolder } from "../lib/workspace";
 import { InfraStack } from "./infra";
 import { InfraAccessStack } from "./infra-access";
+import { markAsPlatform } from "./inventory";
 import { PROJECT_DIRECTORY } from "./layer-stack";
 import { SoftwareStack } from "./software";
 
@@ -30,9 +30,7 @@ export function addEnvironment(app: Construct, environment: Environment): Platfo
     infraAccess: new InfraAccessStack(app, model),
     software: new SoftwareStack(app, model),
   };
-  // Whatever is added from here on is the project's own.
-  const made = Object.values(stacks).flatMap(({ node }) => node.children);
-  for (const each of made) if (!descriptionOf(each).kind) describeAs(each, { kind: "platform" });
+  Object.values(stacks).forEach(markAsPlatform);
   return { environment, ...stacks };
 }
 

@@ -9,7 +9,7 @@ import type { Layer } from "../lib/model/layers";
 import { type Element, elementsOf } from "./inventory";
 
 /** Refuses a stack that reaches outside its layer, or holds a workload that could start before the gate has passed. */
-export function checkStack(stack: TerraformStack, layer: Layer, output: StackJson, graph: Graph): void {
+export function checkStack(stack: TerraformStack, layer: Layer, output: StackJson, whole: Graph): void {
   const problems = stack.dependencies.map(
     (other) => `it refers to ${other.node.id}, whose state its deployer may not read: find that resource by name`,
   );
@@ -19,6 +19,8 @@ export function checkStack(stack: TerraformStack, layer: Layer, output: StackJso
     if (twin) problems.push(`${twin.node.path} and ${each.node.path} are both ${address(each)}: rename one`);
     constructs.set(address(each), each);
   }
+  // Terraform orders a module's inputs and outputs one by one, so a way through a module proves nothing.
+  const graph = new Map([...whole].filter(([name]) => constructs.has(name)));
   // A provisioner may name its own resource.
   for (const cycle of sortGraph(graph).cycles.filter(({ length }) => length > 1))
     problems.push(`these wait for each other: ${cycle.join(", ")}: take one out of a dependsOn`);

@@ -1,7 +1,8 @@
-import { TerraformDataSource, TerraformResource, type TerraformStack } from "cdktf";
-import { Component } from "../constructs/terraform/component";
+import { TerraformDataSource, TerraformModule, TerraformResource, type TerraformStack } from "cdktf";
+import type { Construct } from "constructs";
+import { Component, Deployed } from "../constructs/terraform/component";
 import { descriptionOf } from "../constructs/terraform/describe";
-import { address } from "../constructs/terraform/terraform-data";
+import { address as addressOf } from "../constructs/terraform/terraform-data";
 import type { Entry } from "../lib/inventory/entry";
 import { blocksOf, type StackJson } from "../lib/inventory/stack-json";
 import { type Graph, upstreamOf } from "../lib/model/graph";
@@ -26,7 +27,8 @@ export function elementsOf(stack: TerraformStack): Element[] {
 
 /** For each address, those that Terraform applies before it, directly or by way of locals. */
 export function graphOf(output: StackJson): Graph {
-  const blocks = new Map(blocksOf(output).map(({ address, body }) => [address, mentions(body)]));
+  const modules = Object.entries(output.module ?? {}).map(([name, body]) => ({ address: `module.${name}`, body }));
+  const blocks = new Map([...blocksOf(output), ...modules].map(({ address, body }) => [address, mentions(body)]));
   const locals = new Map(
     Object.entries(output.locals ?? {}).map(([name, value]) => [`local.${name}`, mentions({ value })]),
   );
@@ -35,19 +37,31 @@ export function graphOf(output: StackJson): Graph {
   return new Map([...blocks].map(([address, names]) => [address, resolve(names).sort()]));
 }
 
-/** What each address is, from what its constructs say of themselves. Those that say nothing are the project's own. */
+const platform = new WeakSet<Construct>();
+
+/** Whatever the stack gains after this is the project's own, in whichever scope. */
+export function markAsPlatform(stack: TerraformStack): void {
+  for (const each of stack.node.findAll()) platform.add(each);
+}
+
+/** What each address is, from what its constructs say of themselves. */
 export function entriesOf(stack: TerraformStack, graph: Graph): Record<string, Entry> {
-  const entries = elementsOf(stack).map((element): [string, Entry] => {
+  const entryOf = (element: Construct, address: string, type: string): [string, Entry] => {
     const scopes = element.node.scopes.slice(stack.node.scopes.length);
-    const ids = scopes
-      .slice(0, scopes.findIndex((scope) => scope instanceof Component) + 1 || 1)
-      .map(({ node }) => node.id);
-    const { release, ...said } = descriptionOf(element);
-    const { terraformResourceType: type } = element;
-    const own = { type, kind: "own", name: logicalId(ids), construct: ids[0] ?? "" } as const;
-    const after = graph.get(address(element)) ?? [];
-    return [address(element), { ...own, ...said, release: release && address(release), after }];
-  });
+    const own = scopes.filter((scope) => !platform.has(scope) && !(scope instanceof Deployed));
+    const [kind, described] = own.length > 0 ? (["own", own] as const) : (["platform", scopes] as const);
+    const [outermost = element] = described;
+    const named = described.find((scope) => scope instanceof Component) ?? outermost;
+    const name = logicalId(scopes.slice(0, scopes.indexOf(named) + 1).map(({ node }) => node.id));
+    const { release, ...said } = descriptionOf(described);
+    const entry = { type, kind, name, construct: outermost.node.id, ...said };
+    return [address, { ...entry, release: release && addressOf(release), after: graph.get(address) ?? [] }];
+  };
+  const modules = stack.node.findAll().filter((each) => each instanceof TerraformModule);
+  const entries = [
+    ...elementsOf(stack).map((each) => entryOf(each, addressOf(each), each.terraformResourceType)),
+    ...modules.map((each) => entryOf(each, `module.${each.friendlyUniqueId}`, "module")),
+  ];
   return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 

@@ -14,8 +14,8 @@ export function describeAs<Described extends Construct>(construct: Described, de
   return construct;
 }
 
-/** What a construct and its scopes say. The innermost has the last word. */
-export function descriptionOf({ node }: Construct): Description {
-  const said = node.scopes.flatMap((scope) => scope.node.metadata).filter(({ type }) => type === METADATA);
+/** What these scopes say, given from the outside in. The innermost has the last word. */
+export function descriptionOf(scopes: readonly Construct[]): Description {
+  const said = scopes.flatMap((scope) => scope.node.metadata).filter(({ type }) => type === METADATA);
   return Object.assign({}, ...said.map(({ data }) => data));
 }

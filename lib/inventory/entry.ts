@@ -6,12 +6,12 @@ type Bookkeeping = "access" | "gate" | "preflight" | "health" | "teardown" | "re
 
 /** What one address of a stack is. */
 export interface Entry {
-  /** Terraform's type. */
+  /** Terraform's type, or `module`. */
   readonly type: string;
   /** What it is part of. `own` is whatever the project's own app has added. */
   readonly kind: "app" | "database" | "pool" | "operator" | "platform" | "own";
   readonly name: string;
-  /** The id of its outermost construct. */
+  /** The id of its outermost construct; if it is the project's own, of the outermost that the project added. */
   readonly construct: string;
   /** The key of the environment file that shapes it. */
   readonly path?: readonly string[];

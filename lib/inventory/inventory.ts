@@ -11,7 +11,8 @@ const blockOf = (address: string): string => address.replace(/\[(\d+|".*")\]$/, 
 export class Inventory {
   constructor(
     readonly stack: StackJson,
-    private readonly written: Readonly<Record<string, Entry>> = {},
+    /** By address. Unlike `blocks`, it has the modules too. */
+    readonly written: Readonly<Record<string, Entry>> = {},
   ) {}
 
   /** Of the stack that was synthesized into a folder, by this release or by one that wrote no inventory. */

@@ -10,6 +10,7 @@ type ByTypeAndName = Record<string, Record<string, Body>>;
 export interface StackJson {
   readonly resource?: ByTypeAndName;
   readonly data?: ByTypeAndName;
+  readonly module?: Record<string, Body>;
   readonly locals?: Body;
   readonly terraform?: { readonly backend?: Record<string, Body> };
 }

@@ -83,6 +83,24 @@ describe("with an app of the project's own", () => {
     expect(stdout).toContain('own_1_audit[["audit<br>in infra-access"]]');
   });
 
+  test("draws a module, and a construct inside one of the platform's", async () => {
+    const { code, stdout } = await graphOf(`({ software }) => {
+      const { TerraformHclModule } = require(${JSON.stringify(require.resolve("cdktf"))});
+      const pool = software.pool("platform");
+      const extra = new TerraformHclModule(software, "extra", { source: "a/b/c", dependsOn: [software.healthy("api")] });
+      const props = { cluster: software.cluster, namespace: "shop", image: "a:1", pool };
+      new ImageApp(pool, "agent", { ...props, name: "agent", dependsOn: [extra] });
+    }`);
+    expect([code, ...edges(stdout)]).toEqual([
+      0,
+      "gate --> ground",
+      "ground --> w_api",
+      "own_2_extra --> own_2_pool_dplatform_uagent",
+      "w_api --> own_2_extra",
+      "infra --> access --> gate",
+    ]);
+  });
+
   test("still draws the file if that app fails, and says so", async () => {
     const { code, stdout, stderr } = await graphOf('() => { throw new Error("broken"); }');
     expect([code, edges(stdout)]).toEqual([0, expect.arrayContaining(["ground --> w_api"])]);

@@ -1,5 +1,5 @@
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
-import { App, Fn, Testing } from "cdktf";
+import { App, Fn, TerraformHclModule, Testing } from "cdktf";
 import { Construct } from "constructs";
 import { readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -72,6 +72,45 @@ test("the project's own constructs are its own, whatever they are called", () =>
     name: "team_app-tool",
     role: "health",
     release: "helm_release.team_app-tool",
+  });
+});
+
+test("what the project adds inside a construct of the platform is its own, and that construct's `deployed` is not", () => {
+  const { software } = synth({}, ({ software }) => {
+    const pool = software.pool("platform");
+    const props = { cluster: software.cluster, namespace: "default", image: "a:1", pool };
+    new ImageApp(pool, "agent", { ...props, name: "agent" });
+    new ImageApp(software, "later", { ...props, name: "later", dependsOn: [pool.deployed] });
+  });
+  const agent = inventoryOf(software).entry("helm_release.pool-platform_agent");
+  expect(agent).toMatchObject({ kind: "own", name: "pool-platform_agent", construct: "agent" });
+  expect(agent.path).toBeUndefined();
+  expect(inventoryOf(software).entry("terraform_data.pool-platform_deployed")).toMatchObject({ kind: "pool" });
+});
+
+describe("a module", () => {
+  test("may take from a resource that takes from it, as Terraform allows", () => {
+    const { infra } = synth({}, ({ infra }) => {
+      const module = new TerraformHclModule(infra, "names", { source: "a/b/c" });
+      const props = { name: module.getString("name"), resourceGroupName: "rg", location: "westus3" };
+      module.set("principal", new UserAssignedIdentity(infra, "reports", props).principalId);
+    });
+    expect(inventoryOf(infra).entry("module.names")).toMatchObject({
+      type: "module",
+      kind: "own",
+      after: ["azurerm_user_assigned_identity.reports"],
+    });
+  });
+
+  test("does not stand for the gate just because one of its inputs waits for it", () => {
+    const add = ({ software }) => {
+      const module = new TerraformHclModule(software, "names", { source: "a/b/c" });
+      module.set("gate", "${terraform_data.gate.id}");
+      const objects = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } }];
+      const props = { cluster: software.cluster, name: "a", objects, namespace: module.getString("namespace") };
+      new Manifests(software, "a", props);
+    };
+    expect(() => synth({}, add)).toThrow("does not wait for the PolicyGate");
   });
 });
 

@@ -36,7 +36,8 @@ function softwareNode({ kind, name, role }: Entry, isBeforeGate: boolean): strin
 }
 
 /** Draws what the project's own app adds to a layer: it puts their edges in the graph, and returns their nodes. */
-function addOwn(graph: Map<string, string[]>, layer: Layer, { blocks }: Inventory): string[] {
+function addOwn(graph: Map<string, string[]>, layer: Layer, { written }: Inventory): string[] {
+  const blocks = Object.entries(written).map(([address, entry]) => ({ address, ...entry }));
   const gates = blocks.filter(({ role }) => role === "gate").map(({ address }) => address);
   const beforeGate = upstreamOf(new Map(blocks.map(({ address, after }) => [address, after])), gates);
   const own = new Map<string, string>();
