@@ -1,19 +1,12 @@
 import type { KubeObject } from "../clients/kube/contract";
+import type { StackJson } from "../clients/terraform/stack";
 import { UserError } from "../errors";
 import { parseJson } from "../records";
 import { type Database, isDatabase } from "../runtime/cnpg";
 
-type Body = Record<string, unknown>;
-type ByTypeAndName = Record<string, Record<string, Body>>;
+export type { StackJson };
 
-/** The parts of a synthesized `cdk.tf.json` that drydock reads. */
-export interface StackJson {
-  readonly resource?: ByTypeAndName;
-  readonly data?: ByTypeAndName;
-  readonly module?: Record<string, Body>;
-  readonly locals?: Body;
-  readonly terraform?: { readonly backend?: Record<string, Body> };
-}
+type Body = Record<string, unknown>;
 
 export interface Block {
   readonly mode: "resource" | "data";

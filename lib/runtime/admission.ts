@@ -3,10 +3,21 @@ import type { KubeObject } from "../clients/kube/contract";
 import { messageOf } from "../clients/kube/errors";
 import { refuseWhileBackingUp } from "./base-backup";
 import { type Database, isDatabase } from "./cnpg";
-import { deployedParameters } from "./deployed-parameters";
+import { collection } from "./collections";
 import { refuseChange } from "./health/database-change";
+import { ofKind } from "./health/objects";
 import { about, failed, type Verdict, waiting } from "./health/verdict";
+import { type HelmRecord, unpackRecord } from "./release";
 import type { Wait } from "./wait";
+
+/** The parameters that Helm last gave a database. The live ones are mixed with the operator's own. */
+async function deployedParameters(client: KubeClient, { metadata }: Database): Promise<object> {
+  const labelSelector = `owner=helm,status=deployed,name=${metadata.annotations?.["meta.helm.sh/release-name"]}`;
+  const [record] = await client.list<HelmRecord>(collection("Secret", metadata.namespace, { labelSelector }));
+  if (!record) return {};
+  const clusters = ofKind<Database>(unpackRecord(record).config?.objects ?? [], "Cluster");
+  return clusters.find((cluster) => cluster.metadata.name === metadata.name)?.spec?.postgresql?.parameters ?? {};
+}
 
 /** CloudNativePG refuses a new image beside any change of parameters, a removal too, which an apply would not show it. */
 async function dryRunNewImage(

@@ -131,12 +131,7 @@ export class ArmClient {
       const parent = scope.replace(/(\/providers\/[^/]+)?\/[^/]+\/[^/]+$/, "");
       return found ?? (parent && parent !== scope ? this.permissionsAt(parent) : []);
     };
-    const permissions =
-      this.permissions.get(scope) ??
-      read().catch((error: unknown) => {
-        if (error instanceof ArmError && error.status === 403) return [];
-        throw error;
-      });
+    const permissions = this.permissions.get(scope) ?? unlessRefused(read()).then((found) => found ?? []);
     this.permissions.set(scope, permissions);
     return permissions;
   }

@@ -21,15 +21,18 @@ const oneInitAtATime = pLimit(1);
 const savedPlans = new Set<string>();
 process.once("exit", () => savedPlans.forEach((file) => rmSync(file, { force: true })));
 
-type Blocks = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+type Body = Readonly<Record<string, unknown>>;
+type ByName = Readonly<Record<string, Body>>;
 
-/** A stack's cdk.tf.json. */
-interface StackConfig {
-  readonly terraform?: { readonly backend?: Blocks };
-  readonly provider?: Readonly<Record<string, readonly Readonly<Record<string, unknown>>[]>>;
-  readonly module?: Blocks;
-  readonly variable?: Blocks;
-  readonly resource?: Readonly<Record<string, Blocks>>;
+/** The parts of a synthesized `cdk.tf.json` that drydock reads. */
+export interface StackJson {
+  readonly terraform?: { readonly backend?: ByName };
+  readonly provider?: Readonly<Record<string, readonly Body[]>>;
+  readonly module?: ByName;
+  readonly variable?: ByName;
+  readonly locals?: Body;
+  readonly resource?: Readonly<Record<string, ByName>>;
+  readonly data?: Readonly<Record<string, ByName>>;
 }
 
 export interface PlanRequest {
@@ -55,7 +58,7 @@ export interface PlannedResource {
 /** One synthesized stack in its working folder. It keeps the latest plan, which `apply` and `show` then use. */
 export class Stack {
   readonly name: string;
-  readonly config: StackConfig;
+  readonly config: StackJson;
   private readonly planFile = `${process.pid}.tfplan`;
 
   /** Values for the input variables, if the stack declares them. */
@@ -69,7 +72,7 @@ export class Stack {
     private readonly lockFile?: string,
   ) {
     this.name = basename(directory);
-    this.config = JSON.parse(readFileSync(join(directory, "cdk.tf.json"), "utf8")) as StackConfig;
+    this.config = JSON.parse(readFileSync(join(directory, "cdk.tf.json"), "utf8")) as StackJson;
   }
 
   /** Undefined when the state is remote. */

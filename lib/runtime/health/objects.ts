@@ -1,15 +1,13 @@
+import type { KubeObject } from "../../clients/kube/contract";
+
 /** The parts of Kubernetes' objects that health is judged by. */
 export interface Live<Spec = unknown, Status = unknown> {
   readonly kind: string;
-  readonly metadata: {
-    readonly name: string;
-    readonly namespace?: string;
+  readonly metadata: KubeObject["metadata"] & {
     readonly uid?: string;
     readonly generation?: number;
     readonly creationTimestamp?: string;
     readonly deletionTimestamp?: string;
-    readonly labels?: Readonly<Record<string, string>>;
-    readonly annotations?: Readonly<Record<string, string>>;
     readonly ownerReferences?: readonly { readonly uid: string }[];
   };
   readonly spec?: Spec;

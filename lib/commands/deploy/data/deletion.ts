@@ -40,9 +40,8 @@ export async function prepareDeletion(
   if (databases.length === 0) return async () => {};
   const { environment, context } = deployment;
   const backedUp = backups && [...backups.keys()];
-  const containers: string[] = [];
   const lines: string[] = [];
-  const outcomes = new Map<string, string>();
+  const deletions: { target: DeletionTarget; withBackups: boolean; outcome: string }[] = [];
 
   for (const target of databases) {
     const { name, spare } = target;
@@ -54,28 +53,26 @@ export async function prepareDeletion(
     const readers = hasBackups ? restoresFrom(context.projectDirectory, environment, name) : [];
     const users = spare ? [`databases.${name}`, ...readers] : readers;
     const going = remains.map(describeRemain);
-    if (hasBackups && users.length === 0) {
-      containers.push(name);
-      going.push(`all its backups: ${backupContainerId(environment, name)}`);
-    }
+    const [withBackups, backupsStay] = [hasBackups && users.length === 0, hasBackups && users.length > 0];
+    if (withBackups) going.push(`all its backups: ${backupContainerId(environment, name)}`);
     lines.push(`--delete-data ${name} deletes, for good:`, ...going.map((line) => `  - ${line}`));
     if (going.length === 0) lines.push("  nothing that was found");
-    if (hasBackups && users.length > 0) lines.push(`  its backups stay, as they are used by ${users.join(", ")}`);
+    if (backupsStay) lines.push(`  its backups stay, as they are used by ${users.join(", ")}`);
     if (!spare && readers.length > 0)
       lines.push("  to delete them too, take that `restore` out, and give this flag again");
     if (!backedUp) lines.push("  any backups stay, as the caller may not read their storage account");
     const outcome = going.length > 0 ? `✓ deleted the data of ${name}` : `! --delete-data ${name} deleted nothing`;
-    outcomes.set(name, hasBackups && users.length > 0 ? `${outcome}; its backups stay` : outcome);
+    deletions.push({ target, withBackups, outcome: backupsStay ? `${outcome}; its backups stay` : outcome });
   }
   await deployment.approve(lines.join("\n"), `Delete this data from ${environment.name}?`);
 
   return () =>
     deployment.step(undefined, "delete data", async () => {
-      for (const target of databases) {
+      for (const { target, withBackups, outcome } of deletions) {
         if (inCluster) await withCluster(deployment, (kube) => deleteRemains(deployment, kube, target));
         // Last, since a running database would go on writing to it.
-        if (containers.includes(target.name)) await deleteBackups(deployment, target.name);
-        deployment.say(undefined, outcomes.get(target.name) ?? "");
+        if (withBackups) await deleteBackups(deployment, target.name);
+        deployment.say(undefined, outcome);
       }
     });
 }
