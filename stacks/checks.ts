@@ -1,38 +1,35 @@
-import type { TerraformStack } from "cdktf";
+import type { TerraformElement, TerraformStack } from "cdktf";
 import { Namespaces } from "../constructs/kubernetes/namespaces";
-import { PolicyGate } from "../constructs/kubernetes/policy-gate";
-import { address } from "../constructs/terraform/terraform-data";
+import { descriptionOf } from "../constructs/terraform/describe";
 import { UserError } from "../lib/errors";
 import { blocksOf, isInCluster, isPrivileged, type StackJson } from "../lib/inventory/stack-json";
 import { type Graph, sortGraph, upstreamOf } from "../lib/model/graph";
 import type { Layer } from "../lib/model/layers";
-import { type Element, elementsOf } from "./inventory";
+import { elementsOf } from "./inventory";
 
 /** Refuses a stack that reaches outside its layer, or holds a workload that could start before the gate has passed. */
 export function checkStack(stack: TerraformStack, layer: Layer, output: StackJson, whole: Graph): void {
   const problems = stack.dependencies.map(
     (other) => `it refers to ${other.node.id}, whose state its deployer may not read: find that resource by name`,
   );
-  const constructs = new Map<string, Element>();
-  for (const each of elementsOf(stack)) {
-    const twin = constructs.get(address(each));
-    if (twin) problems.push(`${twin.node.path} and ${each.node.path} are both ${address(each)}: rename one`);
-    constructs.set(address(each), each);
+  const constructs = new Map<string, TerraformElement>();
+  for (const [address, each] of elementsOf(stack)) {
+    const twin = constructs.get(address);
+    if (twin) problems.push(`${twin.node.path} and ${each.node.path} are both ${address}: rename one`);
+    constructs.set(address, each);
   }
   // Terraform orders a module's inputs and outputs one by one, so a way through a module proves nothing.
-  const graph = new Map([...whole].filter(([name]) => constructs.has(name)));
+  const graph = new Map(blocksOf(output).map(({ address }) => [address, whole.get(address) ?? []]));
   // A provisioner may name its own resource.
   for (const cycle of sortGraph(graph).cycles.filter(({ length }) => length > 1))
     problems.push(`these wait for each other: ${cycle.join(", ")}: take one out of a dependsOn`);
-  const isWithin = (name: string, kind: typeof PolicyGate | typeof Namespaces): boolean =>
-    constructs.get(name)?.node.scopes.some((scope) => scope instanceof kind) ?? false;
-  const gates = [...constructs.keys()].filter((name) => isWithin(name, PolicyGate));
+  const gates = [...constructs].filter(([, each]) => descriptionOf([each]).role === "gate").map(([name]) => name);
   const isGated = (name: string): boolean => gates.some((gate) => upstreamOf(graph, [name]).has(gate));
 
   for (const block of blocksOf(output).filter(({ mode }) => mode === "resource")) {
-    const refuse = (problem: string): number =>
-      problems.push(`${constructs.get(block.address)?.node.path ?? block.address} (${block.type}) ${problem}`);
-    const isNamespace = block.type.startsWith("kubernetes_namespace") || isWithin(block.address, Namespaces);
+    const { path = block.address, scopes = [] } = constructs.get(block.address)?.node ?? {};
+    const refuse = (problem: string): number => problems.push(`${path} (${block.type}) ${problem}`);
+    const isNamespace = /^kubernetes_namespace/.test(block.type) || scopes.some((each) => each instanceof Namespaces);
     if (isPrivileged(block)) {
       if (layer !== "infra-access") refuse("needs more rights than a Contributor has: move it to infra-access");
     } else if (layer === "software" && block.type.startsWith("azurerm_")) {

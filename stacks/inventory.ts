@@ -1,8 +1,14 @@
-import { TerraformDataSource, TerraformModule, TerraformResource, type TerraformStack } from "cdktf";
+import {
+  TerraformDataSource,
+  type TerraformElement,
+  TerraformModule,
+  TerraformResource,
+  type TerraformStack,
+} from "cdktf";
 import type { Construct } from "constructs";
-import { Component, Deployed } from "../constructs/terraform/component";
+import { Component } from "../constructs/terraform/component";
 import { descriptionOf } from "../constructs/terraform/describe";
-import { address as addressOf } from "../constructs/terraform/terraform-data";
+import { address } from "../constructs/terraform/terraform-data";
 import type { Entry } from "../lib/inventory/entry";
 import { blocksOf, type StackJson } from "../lib/inventory/stack-json";
 import { type Graph, upstreamOf } from "../lib/model/graph";
@@ -10,19 +16,28 @@ import { unique } from "../lib/records";
 
 const REFERENCE = /(?<![\w.-])(?:data\.)?[a-z][a-z0-9_]*\.[A-Za-z_][\w-]*/g;
 
-/** The names that a block's `depends_on` and expressions mention. Plain text orders nothing, whatever it says. */
-function mentions({ depends_on: dependsOn = [], ...body }: Record<string, unknown>): string[] {
-  const expressions = JSON.stringify(body).match(/(?<!\$)\$\{[^}]*/g) ?? [];
-  return [...(dependsOn as string[]), ...expressions].flatMap((text) => text.match(REFERENCE) ?? []);
+/** What stands within `${...}` in a text. An expression may hold braces of its own, and `$${` is plain text. */
+function expressionsIn(text: string): string[] {
+  let depth = 0;
+  return text.split(/(\$?\$\{|[{}])/).filter((part) => {
+    if (part === "${" || (depth > 0 && part.endsWith("{"))) depth++;
+    else if (depth > 0 && part === "}") depth--;
+    return depth > 0;
+  });
 }
 
-export type Element = TerraformResource | TerraformDataSource;
+/** The names that a block's `depends_on` and expressions mention. Plain text orders nothing, whatever it says. */
+function mentions({ depends_on: dependsOn = [], ...body }: Record<string, unknown>): string[] {
+  return [...(dependsOn as string[]), ...expressionsIn(JSON.stringify(body))].join(" ").match(REFERENCE) ?? [];
+}
 
-export function elementsOf(stack: TerraformStack): Element[] {
-  const all = stack.node.findAll();
-  return all.filter(
-    (each) => TerraformResource.isTerraformResource(each) || TerraformDataSource.isTerraformDataSource(each),
-  );
+/** A stack's resources, data sources and modules, each with its address and type. */
+export function elementsOf(stack: TerraformStack): [string, TerraformElement, string][] {
+  return stack.node.findAll().flatMap((each): ReturnType<typeof elementsOf> => {
+    if (each instanceof TerraformModule) return [[`module.${each.friendlyUniqueId}`, each, "module"]];
+    const isBlock = TerraformResource.isTerraformResource(each) || TerraformDataSource.isTerraformDataSource(each);
+    return isBlock ? [[address(each), each, each.terraformResourceType]] : [];
+  });
 }
 
 /** For each address, those that Terraform applies before it, directly or by way of locals. */
@@ -46,22 +61,17 @@ export function markAsPlatform(stack: TerraformStack): void {
 
 /** What each address is, from what its constructs say of themselves. */
 export function entriesOf(stack: TerraformStack, graph: Graph): Record<string, Entry> {
-  const entryOf = (element: Construct, address: string, type: string): [string, Entry] => {
+  const entries = elementsOf(stack).map(([at, element, type]): [string, Entry] => {
     const scopes = element.node.scopes.slice(stack.node.scopes.length);
-    const own = scopes.filter((scope) => !platform.has(scope) && !(scope instanceof Deployed));
+    const own = scopes.filter((scope) => !platform.has(scope));
     const [kind, described] = own.length > 0 ? (["own", own] as const) : (["platform", scopes] as const);
-    const [outermost = element] = described;
-    const named = described.find((scope) => scope instanceof Component) ?? outermost;
-    const name = logicalId(scopes.slice(0, scopes.indexOf(named) + 1).map(({ node }) => node.id));
+    const component = described.find((scope) => scope instanceof Component);
+    const ids = scopes.slice(0, component ? scopes.indexOf(component) + 1 : 1).map(({ node }) => node.id);
+    const name = kind === "own" && !component ? element.friendlyUniqueId : logicalId(ids);
     const { release, ...said } = descriptionOf(described);
-    const entry = { type, kind, name, construct: outermost.node.id, ...said };
-    return [address, { ...entry, release: release && addressOf(release), after: graph.get(address) ?? [] }];
-  };
-  const modules = stack.node.findAll().filter((each) => each instanceof TerraformModule);
-  const entries = [
-    ...elementsOf(stack).map((each) => entryOf(each, addressOf(each), each.terraformResourceType)),
-    ...modules.map((each) => entryOf(each, `module.${each.friendlyUniqueId}`, "module")),
-  ];
+    const entry = { type, kind, name, construct: described[0]?.node.id ?? "", ...said };
+    return [at, { ...entry, release: release && address(release), after: graph.get(at) ?? [] }];
+  });
   return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 

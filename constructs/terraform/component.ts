@@ -1,9 +1,7 @@
 import { type ITerraformDependable, Lazy, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { describeAs } from "./describe";
 import { address, TerraformData } from "./terraform-data";
-
-/** Stands for all the resources of the construct that it is in. */
-export class Deployed extends TerraformData {}
 
 function resourcesIn(scope: Construct): TerraformResource[] {
   return scope.node.children.flatMap((child) => {
@@ -14,7 +12,7 @@ function resourcesIn(scope: Construct): TerraformResource[] {
 
 /** What every construct here offers, beside what is its own. */
 export abstract class Component extends Construct {
-  #deployed?: Deployed;
+  #deployed?: TerraformData;
 
   /** Its Terraform resources, for the settings that its props do not offer. */
   get resources(): TerraformResource[] {
@@ -24,7 +22,7 @@ export abstract class Component extends Construct {
   /** Put this in a `dependsOn` to come after all of them. Asking for it adds one `terraform_data`. */
   get deployed(): ITerraformDependable {
     if (this.#deployed) return this.#deployed;
-    this.#deployed = new Deployed(this, "deployed", {});
+    this.#deployed = describeAs(new TerraformData(this, "deployed", {}), { role: "deployed" });
     this.#deployed.addOverride("depends_on", Lazy.anyValue({ produce: () => this.resources.map(address) }));
     return this.#deployed;
   }

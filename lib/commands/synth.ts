@@ -19,6 +19,7 @@ export interface SynthRequest extends Pick<CommandContext, "projectDirectory" | 
 interface CdktfConfig {
   readonly app: string;
   readonly context?: object;
+  readonly terraformModules?: readonly (string | { readonly source: string })[];
   readonly output?: string;
 }
 
@@ -49,7 +50,10 @@ export function cdktfOutput(projectDirectory: string): string {
 }
 
 /** Runs the project's own app as cdktf-cli would, so that the resources it adds are never planned away. */
-export async function runOwnApp({ app, context }: CdktfConfig, request: SynthRequest): Promise<void> {
+export async function runOwnApp(config: CdktfConfig, request: SynthRequest): Promise<void> {
+  const { app, context, terraformModules = [] } = config;
+  const sources = terraformModules.map((module) => (typeof module === "string" ? module : module.source));
+  const cdktfRelativeModules = sources.filter((source) => /^\.\.?\//.test(source));
   const { projectDirectory, environments, outDirectory, reporter } = request;
   const errorFile = join(outDirectory, APP_ERROR_FILE);
   mkdirSync(outDirectory, { recursive: true });
@@ -58,7 +62,7 @@ export async function runOwnApp({ app, context }: CdktfConfig, request: SynthReq
     ...process.env,
     PATH: [join(projectDirectory, "node_modules", ".bin"), process.env.PATH].join(delimiter),
     CDKTF_OUTDIR: outDirectory,
-    CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}),
+    CDKTF_CONTEXT_JSON: JSON.stringify({ cdktfRelativeModules, ...context }),
     [ENVIRONMENTS_VARIABLE]: environments.join(","),
   };
   // The command is a line for the system's own shell. Not execa: loading it first adds a tenth to every synth.

@@ -2,7 +2,7 @@
 export const INVENTORY_FILE = "inventory.json";
 
 /** The waits, and the markers that only keep Terraform's books. */
-type Bookkeeping = "access" | "gate" | "preflight" | "health" | "teardown" | "revision" | "immutable";
+type Bookkeeping = "access" | "gate" | "preflight" | "health" | "teardown" | "revision" | "immutable" | "deployed";
 
 /** What one address of a stack is. */
 export interface Entry {

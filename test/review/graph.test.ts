@@ -61,7 +61,8 @@ describe("with an app of the project's own", () => {
     const folder = project({ dev: { apps: { api: image } } });
     const app = `const { runApp, ImageApp, RoleGrant } = require(${JSON.stringify(ROOT)}); runApp(${customize});`;
     write(folder, "main.cjs", app);
-    write(folder, "cdktf.json", '{ "app": "node main.cjs" }');
+    write(folder, "local/main.tf", "");
+    write(folder, "cdktf.json", '{ "app": "node main.cjs", "terraformModules": ["a/b/c", { "source": "./local" }] }');
     return drydock(folder, ["graph"]);
   }
 
@@ -83,11 +84,11 @@ describe("with an app of the project's own", () => {
     expect(stdout).toContain('own_1_audit[["audit<br>in infra-access"]]');
   });
 
-  test("draws a module, and a construct inside one of the platform's", async () => {
+  test("draws a local module, and a construct inside one of the platform's", async () => {
     const { code, stdout } = await graphOf(`({ software }) => {
       const { TerraformHclModule } = require(${JSON.stringify(require.resolve("cdktf"))});
       const pool = software.pool("platform");
-      const extra = new TerraformHclModule(software, "extra", { source: "a/b/c", dependsOn: [software.healthy("api")] });
+      const extra = new TerraformHclModule(software, "extra", { source: "./local", dependsOn: [software.healthy("api")] });
       const props = { cluster: software.cluster, namespace: "shop", image: "a:1", pool };
       new ImageApp(pool, "agent", { ...props, name: "agent", dependsOn: [extra] });
     }`);
@@ -97,6 +98,19 @@ describe("with an app of the project's own", () => {
       "ground --> w_api",
       "own_2_extra --> own_2_pool_dplatform_uagent",
       "w_api --> own_2_extra",
+      "infra --> access --> gate",
+    ]);
+  });
+
+  test("a construct's `deployed` is drawn as that construct", async () => {
+    const { stdout } = await graphOf(`({ software }) => {
+      const { TerraformHclModule } = require(${JSON.stringify(require.resolve("cdktf"))});
+      new TerraformHclModule(software, "early", { source: "a/b/c", dependsOn: [software.gate.deployed] });
+    }`);
+    expect(edges(stdout)).toEqual([
+      "gate --> ground",
+      "ground --> w_api",
+      "gate --> own_2_early",
       "infra --> access --> gate",
     ]);
   });

@@ -80,6 +80,13 @@ test.each([
   expect(() => synth({}, customize)).toThrow(message);
 });
 
+test("a workload does not wait for the gate just by being in its scope", () => {
+  const add = ({ software }) => new Release(software.gate, "own", { name: "x", chart: "x" });
+  expect(() => synth({}, add)).toThrow(/gate\/own \(helm_release\) does not wait for the PolicyGate/);
+  const behind = (p) => new Release(p.software, "next", { name: "y", chart: "y", dependsOn: [add(p)] });
+  expect(() => synth({}, behind)).toThrow(/next \(helm_release\) does not wait for the PolicyGate/);
+});
+
 test("synth accepts a namespace before the gate, and a workload that waits for it through a reference", () => {
   const { software } = synth({}, ({ software, infra }) => {
     new NamespaceV1(software, "early", { metadata: { name: "early" } });

@@ -75,20 +75,36 @@ test("the project's own constructs are its own, whatever they are called", () =>
   });
 });
 
-test("what the project adds inside a construct of the platform is its own, and that construct's `deployed` is not", () => {
+test("what the project adds inside a construct of the platform is its own", () => {
   const { software } = synth({}, ({ software }) => {
     const pool = software.pool("platform");
     const props = { cluster: software.cluster, namespace: "default", image: "a:1", pool };
     new ImageApp(pool, "agent", { ...props, name: "agent" });
-    new ImageApp(software, "later", { ...props, name: "later", dependsOn: [pool.deployed] });
   });
   const agent = inventoryOf(software).entry("helm_release.pool-platform_agent");
   expect(agent).toMatchObject({ kind: "own", name: "pool-platform_agent", construct: "agent" });
   expect(agent.path).toBeUndefined();
-  expect(inventoryOf(software).entry("terraform_data.pool-platform_deployed")).toMatchObject({ kind: "pool" });
 });
 
 describe("a module", () => {
+  test("is named as Terraform names it, and comes after what any part of an expression mentions", () => {
+    const { infra } = synth({}, ({ infra }) => {
+      const [first, plain] = ["first", "plain"].map((id) => new TerraformHclModule(infra, id, { source: "a/b/c" }));
+      const tags = Fn.merge([{ a: { b: "c" } }, first.get("tags")]);
+      const variables = { tags, text: `{$\${module.${plain.friendlyUniqueId}.a}} module.plain.a` };
+      new TerraformHclModule(new Construct(infra, "team"), "second", { source: "a/b/c", variables });
+    });
+    expect(inventoryOf(infra).entry("module.team_second")).toMatchObject({
+      name: "team_second",
+      after: ["module.first"],
+    });
+  });
+
+  test("may not share its name with another, since CDKTF would merge the two", () => {
+    const add = ({ infra }) => ["a b", "a.b"].map((id) => new TerraformHclModule(infra, id, { source: "a/b/c" }));
+    expect(() => synth({}, add)).toThrow("are both module.a-b: rename one");
+  });
+
   test("may take from a resource that takes from it, as Terraform allows", () => {
     const { infra } = synth({}, ({ infra }) => {
       const module = new TerraformHclModule(infra, "names", { source: "a/b/c" });

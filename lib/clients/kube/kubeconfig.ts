@@ -3,14 +3,11 @@ import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { UserError } from "../../errors";
 import { decode } from "../../text";
-import type { KubeconfigTarget, KubeTarget } from "./contract";
+import type { KubeconfigTarget, KubeTarget, ServerTarget } from "./contract";
 import { fitKubelogin } from "./kubelogin";
 
 /** An API server and a bearer token for it. */
-export interface TokenTarget {
-  readonly server: string;
-  /** A PEM bundle in base64, as in a kubeconfig. */
-  readonly certificateAuthorityData: string;
+export interface TokenTarget extends Omit<ServerTarget, "exec"> {
   readonly token: string;
 }
 

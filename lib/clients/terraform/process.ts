@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { DrydockError } from "../../errors";
 
@@ -64,10 +65,6 @@ export async function runGuarded({ command, args, cwd, env, signal, onLine, onSt
 
   const interrupt = (): void => void (OWN_GROUP && child.stdin.destroy());
   signal?.addEventListener("abort", interrupt);
-  try {
-    const code = await new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
-    return { code, ...output };
-  } finally {
-    signal?.removeEventListener("abort", interrupt);
-  }
+  const [code] = await once(child, "close").finally(() => signal?.removeEventListener("abort", interrupt));
+  return { code, ...output };
 }

@@ -37,7 +37,10 @@ function softwareNode({ kind, name, role }: Entry, isBeforeGate: boolean): strin
 
 /** Draws what the project's own app adds to a layer: it puts their edges in the graph, and returns their nodes. */
 function addOwn(graph: Map<string, string[]>, layer: Layer, { written }: Inventory): string[] {
-  const blocks = Object.entries(written).map(([address, entry]) => ({ address, ...entry }));
+  // A construct's `deployed` only stands for its resources.
+  const behind = (at: string): readonly string[] => (written[at]?.role === "deployed" ? written[at].after : [at]);
+  const drawn = Object.entries(written).filter(([, { role }]) => role !== "deployed");
+  const blocks = drawn.map(([address, entry]) => ({ address, ...entry, after: entry.after.flatMap(behind) }));
   const gates = blocks.filter(({ role }) => role === "gate").map(({ address }) => address);
   const beforeGate = upstreamOf(new Map(blocks.map(({ address, after }) => [address, after])), gates);
   const own = new Map<string, string>();

@@ -38,12 +38,9 @@ async function leftInCluster(deployment: Deployment, existing: Existing): Promis
 /** Says what `down` has left. Not being able to look is no reason to fail a teardown that is done. */
 export async function reportLeftBehind(deployment: Deployment, existing: Existing): Promise<void> {
   const stays = deployment.options.layer === "software" && existing.cluster;
-  const inCluster = await (stays ? leftInCluster(deployment, existing) : Promise.resolve([])).catch(
-    (error: unknown) => {
-      if (error instanceof DrydockError) return [`perhaps more (${error.summary})`];
-      throw error;
-    },
-  );
+  const unseen = (error: unknown): Promise<never> | string[] =>
+    error instanceof DrydockError ? [`perhaps more (${error.summary})`] : Promise.reject(error);
+  const inCluster = stays ? await leftInCluster(deployment, existing).catch(unseen) : [];
   const left = (deployment.unfinished.leftBehind = [...inCluster, ...backupsLeft(deployment, existing)]);
   if (left.length === 0) return;
   // PostgreSQL reaches a time only if a later commit is archived, and a stopped database made none.

@@ -13,10 +13,8 @@ export async function releaseLock(deployment: Deployment, stack: Stack, lock: Lo
   const ours = who?.endsWith(`@${hostname()}`) && deployment.journal?.diedHolding(stack.name, since.getTime());
   if (releasable && (ours || forceUnlock === id)) {
     await deployment.step(stack.layer, "unlock", () => stack.run("force-unlock", "-force", id));
-    return deployment.say(
-      stack.layer,
-      `! released lock ${id}, ${ours ? "left by a run that was killed here" : "as asked"}`,
-    );
+    const why = ours ? "left by a run that was killed here" : "as asked";
+    return deployment.say(stack.layer, `! released lock ${id}, ${why}`);
   }
   throw new DrydockError(`${stack.name}: its state is locked by ${who ?? "another run"}`, {
     details: [
