@@ -19,7 +19,7 @@ export interface SynthRequest extends Pick<CommandContext, "projectDirectory" | 
 interface CdktfConfig {
   readonly app: string;
   readonly context?: object;
-  readonly terraformModules?: readonly (string | { readonly source: string })[];
+  readonly terraformModules?: unknown;
   readonly output?: string;
 }
 
@@ -49,11 +49,14 @@ export function cdktfOutput(projectDirectory: string): string {
   );
 }
 
+/** The sources of the modules that lie in the project. cdktf-cli too ignores anything but a list. */
+function localModules(modules: unknown): string[] {
+  const sources = Array.isArray(modules) ? modules.map((module) => module?.source ?? module) : [];
+  return sources.filter((source) => /^\.\.?\//.test(source));
+}
+
 /** Runs the project's own app as cdktf-cli would, so that the resources it adds are never planned away. */
-export async function runOwnApp(config: CdktfConfig, request: SynthRequest): Promise<void> {
-  const { app, context, terraformModules = [] } = config;
-  const sources = terraformModules.map((module) => (typeof module === "string" ? module : module.source));
-  const cdktfRelativeModules = sources.filter((source) => /^\.\.?\//.test(source));
+export async function runOwnApp({ app, context, terraformModules }: CdktfConfig, request: SynthRequest): Promise<void> {
   const { projectDirectory, environments, outDirectory, reporter } = request;
   const errorFile = join(outDirectory, APP_ERROR_FILE);
   mkdirSync(outDirectory, { recursive: true });
@@ -62,7 +65,7 @@ export async function runOwnApp(config: CdktfConfig, request: SynthRequest): Pro
     ...process.env,
     PATH: [join(projectDirectory, "node_modules", ".bin"), process.env.PATH].join(delimiter),
     CDKTF_OUTDIR: outDirectory,
-    CDKTF_CONTEXT_JSON: JSON.stringify({ cdktfRelativeModules, ...context }),
+    CDKTF_CONTEXT_JSON: JSON.stringify({ cdktfRelativeModules: localModules(terraformModules), ...context }),
     [ENVIRONMENTS_VARIABLE]: environments.join(","),
   };
   // The command is a line for the system's own shell. Not execa: loading it first adds a tenth to every synth.

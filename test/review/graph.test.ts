@@ -57,12 +57,12 @@ test("any text stays inside its Mermaid label and its Markdown code span", () =>
 });
 
 describe("with an app of the project's own", () => {
-  function graphOf(customize) {
+  function graphOf(customize, terraformModules = ["a/b/c", { source: "./local" }]) {
     const folder = project({ dev: { apps: { api: image } } });
     const app = `const { runApp, ImageApp, RoleGrant } = require(${JSON.stringify(ROOT)}); runApp(${customize});`;
     write(folder, "main.cjs", app);
     write(folder, "local/main.tf", "");
-    write(folder, "cdktf.json", '{ "app": "node main.cjs", "terraformModules": ["a/b/c", { "source": "./local" }] }');
+    write(folder, "cdktf.json", JSON.stringify({ app: "node main.cjs", terraformModules }));
     return drydock(folder, ["graph"]);
   }
 
@@ -113,6 +113,11 @@ describe("with an app of the project's own", () => {
       "gate --> own_2_early",
       "infra --> access --> gate",
     ]);
+  });
+
+  test.each([[null], [{}], [[null]]])("runs it though `terraformModules` is %j", async (modules) => {
+    const { code, stderr } = await graphOf("() => {}", modules);
+    expect([code, stderr]).toEqual([0, ""]);
   });
 
   test("still draws the file if that app fails, and says so", async () => {
