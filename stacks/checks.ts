@@ -1,22 +1,22 @@
-import type { TerraformElement, TerraformStack } from "cdktf";
+import type { TerraformStack } from "cdktf";
 import { Namespaces } from "../constructs/kubernetes/namespaces";
 import { descriptionOf } from "../constructs/terraform/describe";
 import { UserError } from "../lib/errors";
 import { blocksOf, isInCluster, isPrivileged, type StackJson } from "../lib/inventory/stack-json";
 import { type Graph, sortGraph, upstreamOf } from "../lib/model/graph";
 import type { Layer } from "../lib/model/layers";
-import { elementsOf } from "./inventory";
+import { addressOf, type Element, isElement } from "./inventory";
 
 /** Refuses a stack that reaches outside its layer, or holds a workload that could start before the gate has passed. */
 export function checkStack(stack: TerraformStack, layer: Layer, output: StackJson, whole: Graph): void {
   const problems = stack.dependencies.map(
     (other) => `it refers to ${other.node.id}, whose state its deployer may not read: find that resource by name`,
   );
-  const constructs = new Map<string, TerraformElement>();
-  for (const [address, each] of elementsOf(stack)) {
-    const twin = constructs.get(address);
-    if (twin) problems.push(`${twin.node.path} and ${each.node.path} are both ${address}: rename one`);
-    constructs.set(address, each);
+  const constructs = new Map<string, Element>();
+  for (const each of stack.node.findAll().filter(isElement)) {
+    const twin = constructs.get(addressOf(each));
+    if (twin) problems.push(`${twin.node.path} and ${each.node.path} are both ${addressOf(each)}: rename one`);
+    constructs.set(addressOf(each), each);
   }
   // Terraform orders a module's inputs and outputs one by one, so a way through a module proves nothing.
   const graph = new Map(blocksOf(output).map(({ address }) => [address, whole.get(address) ?? []]));
@@ -29,7 +29,8 @@ export function checkStack(stack: TerraformStack, layer: Layer, output: StackJso
   for (const block of blocksOf(output).filter(({ mode }) => mode === "resource")) {
     const { path = block.address, scopes = [] } = constructs.get(block.address)?.node ?? {};
     const refuse = (problem: string): number => problems.push(`${path} (${block.type}) ${problem}`);
-    const isNamespace = /^kubernetes_namespace/.test(block.type) || scopes.some((each) => each instanceof Namespaces);
+    const isNamespace =
+      block.type.startsWith("kubernetes_namespace") || scopes.some((each) => each instanceof Namespaces);
     if (isPrivileged(block)) {
       if (layer !== "infra-access") refuse("needs more rights than a Contributor has: move it to infra-access");
     } else if (layer === "software" && block.type.startsWith("azurerm_")) {

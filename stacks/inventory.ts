@@ -1,10 +1,4 @@
-import {
-  TerraformDataSource,
-  type TerraformElement,
-  TerraformModule,
-  TerraformResource,
-  type TerraformStack,
-} from "cdktf";
+import { TerraformDataSource, TerraformModule, TerraformResource, type TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { Component } from "../constructs/terraform/component";
 import { descriptionOf } from "../constructs/terraform/describe";
@@ -31,13 +25,15 @@ function mentions({ depends_on: dependsOn = [], ...body }: Record<string, unknow
   return [...(dependsOn as string[]), ...expressionsIn(JSON.stringify(body))].join(" ").match(REFERENCE) ?? [];
 }
 
-/** A stack's resources, data sources and modules, each with its address and type. */
-export function elementsOf(stack: TerraformStack): [string, TerraformElement, string][] {
-  return stack.node.findAll().flatMap((each): ReturnType<typeof elementsOf> => {
-    if (each instanceof TerraformModule) return [[`module.${each.friendlyUniqueId}`, each, "module"]];
-    const isBlock = TerraformResource.isTerraformResource(each) || TerraformDataSource.isTerraformDataSource(each);
-    return isBlock ? [[address(each), each, each.terraformResourceType]] : [];
-  });
+export type Element = TerraformResource | TerraformDataSource | TerraformModule;
+
+export function isElement(each: Construct): each is Element {
+  const isBlock = TerraformResource.isTerraformResource(each) || TerraformDataSource.isTerraformDataSource(each);
+  return isBlock || each instanceof TerraformModule;
+}
+
+export function addressOf(element: Element): string {
+  return element instanceof TerraformModule ? `module.${element.friendlyUniqueId}` : address(element);
 }
 
 /** For each address, those that Terraform applies before it, directly or by way of locals. */
@@ -61,7 +57,8 @@ export function markAsPlatform(stack: TerraformStack): void {
 
 /** What each address is, from what its constructs say of themselves. */
 export function entriesOf(stack: TerraformStack, graph: Graph): Record<string, Entry> {
-  const entries = elementsOf(stack).map(([at, element, type]): [string, Entry] => {
+  const elements = stack.node.findAll().filter(isElement);
+  const entries = elements.map((element): [string, Entry] => {
     const scopes = element.node.scopes.slice(stack.node.scopes.length);
     const own = scopes.filter((scope) => !platform.has(scope));
     const [kind, described] = own.length > 0 ? (["own", own] as const) : (["platform", scopes] as const);
@@ -69,7 +66,9 @@ export function entriesOf(stack: TerraformStack, graph: Graph): Record<string, E
     const ids = scopes.slice(0, component ? scopes.indexOf(component) + 1 : 1).map(({ node }) => node.id);
     const name = kind === "own" && !component ? element.friendlyUniqueId : logicalId(ids);
     const { release, ...said } = descriptionOf(described);
+    const type = element instanceof TerraformModule ? "module" : element.terraformResourceType;
     const entry = { type, kind, name, construct: described[0]?.node.id ?? "", ...said };
+    const at = addressOf(element);
     return [at, { ...entry, release: release && address(release), after: graph.get(at) ?? [] }];
   });
   return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
