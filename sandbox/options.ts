@@ -1,3 +1,4 @@
+import type { CrdFolders } from "./cluster/crds";
 import type { Fault } from "./faults/catalogue";
 
 export interface SandboxOptions {
@@ -5,8 +6,8 @@ export interface SandboxOptions {
   readonly probes?: "deny" | "warn";
   /** How Safeguards refuses. @default "webhook" */
   readonly admission?: "webhook" | "vap";
-  /** A folder of upstream CRDs. @default minimal ones that accept any field */
-  readonly crds?: string;
+  /** Folders of upstream CRDs. @default minimal ones that accept any field */
+  readonly crds?: CrdFolders;
   /** A folder of unpacked charts, each served in place of the stand-in of its name. @default none */
   readonly charts?: string;
   /** Seconds from a pod's start until it is ready. @default almost none */

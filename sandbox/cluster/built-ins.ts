@@ -1,5 +1,5 @@
 import { until, type Api } from "./api";
-import { definitions } from "./crds";
+import { type CrdFolders, definitions } from "./crds";
 import { DISK_DRIVER } from "./nodes/disks";
 import { hasCondition, type Manifest, type Resource } from "./objects";
 import { managedPolicies } from "./policy/validating-policies";
@@ -39,7 +39,7 @@ const CUSTOM_OBJECTS: Manifest[] = [
 ];
 
 /** Creates what a new AKS Automatic cluster with the Istio add-on already holds. */
-export async function installBuiltIns(api: Api, upstreamCrds?: string): Promise<void> {
+export async function installBuiltIns(api: Api, upstreamCrds?: CrdFolders): Promise<void> {
   const crds = definitions(
     ["NodePool", "AKSNodeClass", "PeerAuthentication", "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant"],
     upstreamCrds,

@@ -16,23 +16,32 @@ export const CUSTOM_KINDS = {
   Backup: ["postgresql.cnpg.io/v1", "backups"],
   ScheduledBackup: ["postgresql.cnpg.io/v1", "scheduledbackups"],
   Database: ["postgresql.cnpg.io/v1", "databases"],
+  DatabaseRole: ["postgresql.cnpg.io/v1", "databaseroles"],
   ObjectStore: ["barmancloud.cnpg.io/v1", "objectstores"],
   Certificate: ["cert-manager.io/v1", "certificates"],
   Issuer: ["cert-manager.io/v1", "issuers"],
   ClusterIssuer: ["cert-manager.io/v1", "clusterissuers", "Cluster"],
   DNSEndpoint: ["externaldns.k8s.io/v1alpha1", "dnsendpoints"],
+  SecretStore: ["external-secrets.io/v1", "secretstores"],
+  ClusterSecretStore: ["external-secrets.io/v1", "clustersecretstores", "Cluster"],
+  ExternalSecret: ["external-secrets.io/v1", "externalsecrets"],
+  Elasticsearch: ["elasticsearch.k8s.elastic.co/v1", "elasticsearches"],
+  Kibana: ["kibana.k8s.elastic.co/v1", "kibanas"],
 } satisfies Record<string, [apiVersion: string, plural: string, scope?: "Cluster"]>;
 
 export type CustomKind = keyof typeof CUSTOM_KINDS;
+
+/** One or more folders of upstream CRDs. */
+export type CrdFolders = string | readonly string[];
 
 export function definitionName(kind: CustomKind): string {
   const [apiVersion, plural] = CUSTOM_KINDS[kind];
   return `${plural}.${apiVersion.split("/")[0]}`;
 }
 
-/** Upstream's CRD where the folder has it, and otherwise one that accepts any field. */
-export function definitions(kinds: readonly CustomKind[], upstreamDirectory?: string): Manifest[] {
-  const documents = upstreamDirectory ? documentsIn(upstreamDirectory) : [];
+/** Upstream's CRD where a folder has it, and otherwise one that accepts any field. */
+export function definitions(kinds: readonly CustomKind[], folders: CrdFolders = []): Manifest[] {
+  const documents = [folders].flat().flatMap(documentsIn);
   return kinds.map((kind) => {
     // Finding the document in the text spares parsing megabytes of other CRDs.
     const named = new RegExp(`^  name: "?${definitionName(kind)}"?$`, "m");

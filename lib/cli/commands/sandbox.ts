@@ -26,6 +26,10 @@ function folder(path: string): string {
   throw new InvalidArgumentError("There is no such folder.");
 }
 
+function addFolder(path: string, others: string[] = []): string[] {
+  return [...others, folder(path)];
+}
+
 function requireLinux(): void {
   if (process.platform === "linux") return;
   throw new UserError("the sandbox runs only on Linux", {
@@ -39,7 +43,7 @@ function withSandboxOptions(command: Command): Command {
   return command
     .addOption(probes.choices(["deny", "warn"]))
     .addOption(admission.choices(["webhook", "vap"]))
-    .option("--crds <dir>", "load the CRDs in this folder in place of the minimal ones", folder)
+    .option("--crds <dir>", "load the CRDs in this folder in place of the minimal ones (repeatable)", addFolder)
     .option("--charts <dir>", "serve the charts in this folder in place of the stand-ins", folder)
     .option("--ready-after <duration>", "how long each app takes to become ready", seconds)
     .option("--remote-state", "serve the storage that `state:` names, with Azurite")

@@ -1,9 +1,9 @@
 import { admissionRule, webhookConfiguration } from "../admission";
-import { definitions } from "../crds";
+import { type CrdFolders, definitions } from "../crds";
 import { chartFiles, deployment, helm, NAMESPACE, podTemplate, service } from "./template";
 import type { Chart, ChartFiles, Component } from "./template";
 
-type ChartBuilder = (upstreamCrds?: string) => Chart;
+type ChartBuilder = (upstreamCrds?: CrdFolders) => Chart;
 
 const BOTH = ["livenessProbe", "readinessProbe"] as const;
 const RELEASE = helm(".Release.Name");
@@ -25,7 +25,7 @@ const cloudNativePg: ChartBuilder = (upstream) => {
       const rule = admissionRule(["postgresql.cnpg.io"], [`${kind}s`]);
       return serviceWebhook(`${verb[0]}${kind}.cnpg.io`, "cnpg-webhook-service", path, rule);
     });
-  const crds = definitions(["Cluster", "Backup", "ScheduledBackup", "Database"], upstream);
+  const crds = definitions(["Cluster", "Backup", "ScheduledBackup", "Database", "DatabaseRole"], upstream);
   return {
     values: { crds: { create: true } },
     crds: { definitions: crds, when: ".Values.crds.create", keep: "true" },
@@ -154,7 +154,7 @@ export function isOperator(chart: string): boolean {
 export function standInChart(
   name: string,
   version: string,
-  upstreamCrds?: string,
+  upstreamCrds?: CrdFolders,
   services: Services = {},
 ): ChartFiles {
   // A range such as ^2.1 is met by the lowest version that it names.
