@@ -60,7 +60,7 @@ export function applicationSecret(database: Database): Manifest {
   return {
     apiVersion: "v1",
     kind: "Secret",
-    metadata: metadataOf(database, `${name}-app`),
+    metadata: metadataOf(database, `${name}-app`, { "cnpg.io/reload": "true", "cnpg.io/userType": "app" }),
     type: "kubernetes.io/basic-auth",
     stringData: { ...parts, ...addresses("", ""), ...addresses("fqdn-", ".svc.cluster.local") },
   };

@@ -5,6 +5,7 @@ import { unknownPlugin, writtenArchive } from "./archive";
 import { Archiver } from "./archiver";
 import { Backups, startSchedule, type Backup, type Schedule } from "./backups";
 import type { Archives } from "./barman";
+import { runDeclared } from "./declared";
 import { claimsOf, instancesOf, nextStep, partsOf, type Step } from "./instances";
 import { applicationSecret, budgets, serviceAccount, services } from "./objects";
 import { dataMajorOf, HEALTHY, HIBERNATION, imageInfoOf, OPERATOR, type Database } from "./types";
@@ -31,6 +32,7 @@ export function runCloudNativePg(world: World, archives: Archives): void {
     !metadata.deletionTimestamp && !world.find("Namespace", metadata.namespace)?.metadata.deletionTimestamp;
   const live = <T extends Resource>(kind: Kind): T[] => world.all<T>(kind).filter(isLive);
   const [archiver, backups] = [new Archiver(world, archives), new Backups(world, archives)];
+  runDeclared(world);
   world.control(WATCHED, (requeue) => {
     if (!isRunning(world, OPERATOR)) return [];
     return [

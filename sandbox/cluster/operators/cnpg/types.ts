@@ -13,6 +13,11 @@ interface Application {
   owner?: string;
 }
 
+export interface ManagedRole {
+  name: string;
+  passwordSecret?: { name: string };
+}
+
 interface ImageInfo {
   image: string;
   majorVersion: number;
@@ -40,6 +45,7 @@ export type Database = Resource<
       initdb?: Application;
       recovery?: Application & { source?: string; recoveryTarget?: { targetTime?: string } };
     };
+    managed?: { roles?: ManagedRole[] };
     plugins?: Plugin[];
     externalClusters?: { name: string; plugin?: Plugin }[];
   },
@@ -48,6 +54,7 @@ export type Database = Resource<
     currentPrimary: string;
     targetPrimary: string;
     pgDataImageInfo: ImageInfo;
+    managedRolesStatus: { cannotReconcile?: object; passwordStatus?: object };
   }
 >;
 

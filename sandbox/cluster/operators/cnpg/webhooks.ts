@@ -11,6 +11,7 @@ type Problems = (string | false | undefined)[];
 
 const GROUP = "postgresql.cnpg.io";
 const MAX_NAME_LENGTH = 50;
+const RESERVED_ROLE = /^(postgres$|streaming_replica$|cnpg_|pg_)/;
 const LOW_MEMORY = "Memory request is lower than PostgreSQL `shared_buffers` value";
 
 /** Some of upstream's defaults, so that what is stored differs from what was sent, as it will on a real cluster. */
@@ -36,6 +37,14 @@ function imageProblem(database: Database): string | undefined {
   return majorOf(database) < 13 ? "Unsupported PostgreSQL version. Versions 13 or newer are supported" : undefined;
 }
 
+function roleProblems({ spec }: Database): Problems {
+  const names = (spec.managed?.roles ?? []).map(({ name }) => name);
+  return names.flatMap((name, index) => [
+    names.indexOf(name) < index && invalid("spec.managed.roles", name, "Role name is duplicate of another"),
+    RESERVED_ROLE.test(name) && invalid("spec.managed.roles", name, "This role is reserved for operator use"),
+  ]);
+}
+
 function problemsOf(database: Database): Problems {
   const { name } = database.metadata;
   const { storage, resources, imageName, bootstrap, externalClusters = [], instances, postgresql } = database.spec;
@@ -58,6 +67,7 @@ function problemsOf(database: Database): Problems {
       invalid("metadata.name", name, `the maximum length of a cluster name is ${MAX_NAME_LENGTH} characters`),
     unknownSource && invalid("spec.bootstrap.recovery.source", source, `External cluster ${source} not found`),
     ...(Number.isNaN(majorOf(database)) ? [] : parameterProblems(database)),
+    ...roleProblems(database),
     ...Object.entries({ cpu: "CPU", memory: "Memory" }).map(
       ([key, title]) =>
         !!limits[key] &&
