@@ -23,7 +23,7 @@ const PARTS = {
 };
 
 function merge(target, patch) {
-  for (const [key, value] of Object.entries<any>(patch)) {
+  for (const [key, value] of Object.entries(patch)) {
     if (value === null) delete target[key];
     else target[key] = value?.constructor === Object ? merge(target[key] ?? {}, value) : value;
   }
@@ -33,7 +33,7 @@ function merge(target, patch) {
 /** The parts once the stand-in has nothing left to do. One that is undefined does not exist. */
 async function settled(given) {
   const parts = structuredClone(given);
-  const all = (kind) => Object.values<any>(parts).filter((part) => part?.kind === kind);
+  const all = (kind) => Object.values(parts).filter((part) => part?.kind === kind);
   let round;
   runDeclared({
     all,
@@ -41,7 +41,7 @@ async function settled(given) {
     patch: async (target, patch) => merge(target, patch),
     setStatus: async (target, status) => merge(target, { status }),
     control: (_kinds, run) => (round = run),
-  } as any);
+  });
   for (let before; !isDeepStrictEqual(before, JSON.stringify(parts)); await Promise.all(round())) {
     before = JSON.stringify(parts);
   }
@@ -109,7 +109,7 @@ test("a Database whose Cluster was deleted is applied again in the next one", as
 });
 
 test("the operator's Secret has upstream's keys, and a host that resolves only in its own namespace", () => {
-  const { stringData } = applicationSecret(PARTS.cluster as any) as any;
+  const { stringData } = applicationSecret(PARTS.cluster);
   expect(Object.keys(stringData).sort().join(" ")).toBe(
     "dbname fqdn-jdbc-uri fqdn-uri host jdbc-uri password pgpass port uri user username",
   );
