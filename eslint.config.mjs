@@ -10,7 +10,8 @@ const INVENTORY = [...RUNTIME, "lib/clients/", "lib/inventory/"];
 const COMMAND = [...INVENTORY, "lib/config/", "lib/commands/*"];
 /** What constructs and the programs that Terraform runs agree on. */
 const CONTRACTS = [
-  ...["lib/clients/kube/contract", "lib/runtime/contract", "lib/runtime/gate/contract", "lib/inventory/entry"],
+  ...["lib/clients/kube/contract", "lib/runtime/contract", "lib/runtime/gate/contract"],
+  ...["lib/runtime/secrets/contract", "lib/inventory/entry"],
   ...["lib/clients/kube/kubelogin", "lib/clients/toolchain/pins"],
 ];
 
@@ -24,6 +25,7 @@ const DIRECTIONS = {
   "lib/config/": MODEL,
   "lib/clients/": MODEL,
   "lib/runtime/main": [...RUNTIME, "lib/cli/reporter"],
+  "lib/runtime/post-render": [...RUNTIME, "lib/config/yaml/"],
   "lib/runtime/": RUNTIME,
   "lib/inventory/": INVENTORY,
   "lib/commands/azd": [...COMMAND, "lib/commands/deploy/", "lib/commands/doctor/"],
@@ -34,7 +36,7 @@ const DIRECTIONS = {
     ["check/", "review/", "doctor/", "init/", "workdir/", "*"].map((name) => [`lib/commands/${name}`, COMMAND]),
   ),
   "lib/cli/": [...COMMAND, "lib/commands/", "sandbox/"],
-  "constructs/": [...MODEL, ...CONTRACTS],
+  "constructs/": [...MODEL, ...CONTRACTS, "lib/config/manifests", "lib/config/values-files"],
   "stacks/app": [...MODEL, "stacks/", "constructs/", "lib/config/load", "lib/cli/reporter"],
   "stacks/": [...MODEL, ...CONTRACTS, "constructs/", "lib/inventory/stack-json"],
   // It is the independent check on the gate, the constructs and the commands.

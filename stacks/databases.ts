@@ -1,5 +1,4 @@
 import type { Construct } from "constructs";
-import { DataKeeper } from "../constructs/kubernetes/data-keeper";
 import { Postgres } from "../constructs/kubernetes/postgres";
 import { describeAs } from "../constructs/terraform/describe";
 import { databaseIdentity } from "../lib/model/access";
@@ -11,14 +10,12 @@ import { byName } from "../lib/records";
 import type { Dependencies } from "./delivery/delivery";
 import { findIdentity } from "./lookups";
 
-type Base = Pick<Dependencies, "gated" | "pools" | "operators">;
+type Base = Pick<Dependencies, "gated" | "pools" | "operators" | "keeper">;
 
 export function addDatabases(stack: Construct, model: Model, base: Base): Map<string, Postgres> {
-  const { gated, pools, operators } = base;
+  const { gated, pools, operators, keeper } = base;
   const { environment } = model;
   const { protect } = environment;
-  const keeper = new DataKeeper(stack, "data", { ...gated, pools: [...pools.values()], protect });
-  describeAs(keeper, { path: ["databases"] });
 
   const add = (workload: DatabaseWorkload): [string, Postgres] => {
     const { name, path, settings } = workload;

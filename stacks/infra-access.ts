@@ -7,9 +7,10 @@ import { RoleGrant } from "../constructs/azure/role-grant";
 import { SafeguardsExclusions } from "../constructs/azure/safeguards-exclusions";
 import { describeAs } from "../constructs/terraform/describe";
 import { address } from "../constructs/terraform/terraform-data";
-import { GRAFANA, type Grant } from "../lib/model/access";
+import { appIdentity, GRAFANA, type Grant, type Identity, KUBELET } from "../lib/model/access";
 import type { Principal } from "../lib/model/environment";
-import type { Model } from "../lib/model/model";
+import { UserError } from "../lib/errors";
+import { type Model, named } from "../lib/model/model";
 import { LayerStack } from "./layer-stack";
 import { findCluster, findIdentity } from "./lookups";
 
@@ -40,6 +41,26 @@ export class InfraAccessStack extends LayerStack {
     this.addGrants(model);
   }
 
+  /** The identity of an app of the environment file, to grant it a role on a resource of your own. */
+  identityOf(app: string): Principal {
+    const { model } = this;
+    const apps = new Map(model.apps.map((each) => [each.name, each]));
+    const identity = appIdentity(model.environment, named(model, "app", apps, app));
+    if (identity) return this.find(identity);
+    throw new UserError(`the app ${app} has no identity in ${model.environment.name}`, {
+      next: `add \`identity: true\` to apps.${app}`,
+    });
+  }
+
+  /** The identity that the cluster's nodes pull images with. */
+  get kubelet(): Principal {
+    return { id: `\${${address(this.cluster.resource)}.kubelet_identity[0].object_id}`, type: "ServicePrincipal" };
+  }
+
+  private find(identity: Identity): Principal {
+    return { id: findIdentity(this, this.model, identity).principalId, type: "ServicePrincipal" };
+  }
+
   private addGrants(model: Model): void {
     const { grafana: name, resourceGroup: resourceGroupName } = model.names;
     let found: DataAzurermDashboardGrafana | undefined;
@@ -47,7 +68,8 @@ export class InfraAccessStack extends LayerStack {
       (found ??= new DataAzurermDashboardGrafana(this, "grafana", { name, resourceGroupName }));
     const principalOf = (to: Grant["to"]): Principal => {
       if (to === GRAFANA) return { id: `\${${address(grafana())}.identity[0].principal_id}`, type: "ServicePrincipal" };
-      return "type" in to ? to : { id: findIdentity(this, model, to).principalId, type: "ServicePrincipal" };
+      if (to === KUBELET) return this.kubelet;
+      return "type" in to ? to : this.find(to);
     };
     for (const { id, to, on, restores, ...grant } of model.grants) {
       const scope = on === GRAFANA ? grafana().id : on;

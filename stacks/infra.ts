@@ -16,6 +16,7 @@ export class InfraStack extends LayerStack {
   /** Whatever is in it is deleted with it. */
   readonly resourceGroup: ResourceGroup;
   readonly cluster: AksAutomatic;
+  readonly monitoring: Monitoring;
 
   constructor(scope: Construct, model: Model) {
     super(scope, model, "infra", RESOURCE_PROVIDERS);
@@ -31,7 +32,7 @@ export class InfraStack extends LayerStack {
       lifecycle: environment.protect ? { preventDestroy: true } : undefined,
     });
     const inGroup = { resourceGroup: this.resourceGroup, tags };
-    const monitoring = new Monitoring(this, "monitoring", { ...inGroup, names });
+    const monitoring = (this.monitoring = new Monitoring(this, "monitoring", { ...inGroup, names }));
     this.cluster = new AksAutomatic(this, "cluster", {
       ...inGroup,
       ...cluster,

@@ -1,7 +1,8 @@
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { Fn, type ITerraformDependable } from "cdktf";
+import { dependable, Fn, type ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import { DataKeeper } from "../constructs/kubernetes/data-keeper";
 import { Ingress } from "../constructs/kubernetes/ingress";
 import { Namespaces } from "../constructs/kubernetes/namespaces";
 import { NapPool } from "../constructs/kubernetes/nap-pool";
@@ -17,17 +18,20 @@ import { istioRevisionOf, type Model, named } from "../lib/model/model";
 import { GATEWAY_NAMESPACE } from "../lib/model/operators";
 import { sortedEntries } from "../lib/records";
 import { addDatabases } from "./databases";
+import type { DeliveredApp } from "./delivery/delivery";
 import { terraformDelivery } from "./delivery/terraform";
 import { LayerStack } from "./layer-stack";
 import { findCluster } from "./lookups";
 import { addOperators, type Operators } from "./operators";
+import { addSecrets } from "./secrets";
 
 /** Everything inside the cluster: access, then namespaces, then the gate, then all the rest. */
 export class SoftwareStack extends LayerStack {
   readonly cluster: ClusterAccess;
   readonly gate: PolicyGate;
   private readonly pools: ReadonlyMap<string, NapPool>;
-  private readonly health: ReadonlyMap<string, ITerraformDependable>;
+  private readonly apps: ReadonlyMap<string, DeliveredApp>;
+  private readonly workloads: ReadonlyMap<string, { readonly healthy: ITerraformDependable }>;
 
   constructor(scope: Construct, model: Model) {
     super(scope, model, "software");
@@ -40,17 +44,17 @@ export class SoftwareStack extends LayerStack {
     this.cluster = cluster;
     this.addProviders(cluster);
 
-    const { meshed, platform } = model.namespaces;
+    const { meshed, unmeshed, platform } = model.namespaces;
     const namespaces = new Namespaces(this, "namespaces", {
       cluster,
       namespaces: Object.fromEntries([
         // The gate can confirm an exclusion only in a namespace that exists.
-        ...[...platform, ...excludedNamespaces].map((name) => [name, {}]),
+        ...[...platform, ...unmeshed, ...excludedNamespaces].map((name) => [name, {}]),
         ...meshed.map((name) => [name, { istioRevision: istioRevisionOf(model, name) }]),
       ]),
       accessTimeoutSeconds: gate.accessTimeout,
     });
-    const judged = [...meshed, ...platform].filter((name) => !excludedNamespaces.includes(name));
+    const judged = [...meshed, ...unmeshed, ...platform].filter((name) => !excludedNamespaces.includes(name));
     this.gate = new PolicyGate(this, "gate", {
       cluster,
       namespaces: judged.length > 0 ? judged : ["default"],
@@ -73,10 +77,13 @@ export class SoftwareStack extends LayerStack {
     const mesh = new StrictMtls(this, "mesh", { ...gated, namespaces: meshed });
     for (const each of [namespaces, mesh]) describeAs(each, { path: ["apps"] });
     const operators = addOperators(this, model, gated);
-    const databases = addDatabases(this, model, { gated, pools, operators });
-    const { projectDirectory } = this;
-    const apps = terraformDelivery(this, model, { gated, mesh, pools, operators, databases, projectDirectory });
-    this.health = new Map([...apps, ...[...databases].map(([name, { healthy }]) => [name, healthy] as const)]);
+    const keeper = new DataKeeper(this, "data", { ...gated, pools: [...pools.values()], protect: environment.protect });
+    describeAs(keeper, { path: ["databases"] });
+    const base = { gated, mesh, pools, operators, keeper, projectDirectory: this.projectDirectory };
+    const databases = addDatabases(this, model, base);
+    const secrets = addSecrets(this, model, { gated, operators, databases });
+    this.apps = terraformDelivery(this, model, { ...base, databases, secrets });
+    this.workloads = new Map<string, { healthy: ITerraformDependable }>([...this.apps, ...databases]);
     if (model.routed.length > 0) this.addIngress(gated, operators);
   }
 
@@ -87,7 +94,14 @@ export class SoftwareStack extends LayerStack {
 
   /** What to depend on, to start after an app or a database of the environment file is healthy. */
   healthy(name: string): ITerraformDependable {
-    return named(this.model, "app or database", this.health, name);
+    return named(this.model, "app or database", this.workloads, name).healthy;
+  }
+
+  /** Holds an app of the environment file back until these are done, such as a construct's `healthy` or `deployed`. */
+  startAfter(app: string, ...earlier: ITerraformDependable[]): void {
+    for (const resource of named(this.model, "app", this.apps, app).construct.resources) {
+      resource.dependsOn = [...(resource.dependsOn ?? []), ...earlier.map(dependable)];
+    }
   }
 
   private addIngress(gated: InClusterProps, operators: Operators): void {

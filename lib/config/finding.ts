@@ -38,6 +38,9 @@ export const FILE_RULES = {
   "azure-doubt": "warning",
   "postgres-doubt": "warning",
   "capacity-doubt": "warning",
+  "registry-access": "warning",
+  "secret-in-file": "warning",
+  "secret-doubt": "warning",
 } as const;
 export type FileRule = keyof typeof FILE_RULES;
 

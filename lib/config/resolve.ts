@@ -1,22 +1,18 @@
 import ipaddr from "ipaddr.js";
-import type {
-  ChartAppSettings,
-  DatabaseSettings,
-  Environment,
-  ImageAppSettings,
-  Principal,
-} from "../model/environment";
+import type { DatabaseSettings, Environment, Principal, SecretSettings } from "../model/environment";
 import { mapValues, unique } from "../records";
+import { resolveApps } from "./resolve-apps";
 import type { Settings } from "./schema";
 
 /** Fills in the defaults that depend on other fields, and collapses what is said twice. What is unknown stays blank. */
 export function resolveEnvironment(name: string, settings: Settings): Environment {
+  const { keyVault, secrets, ...plain } = settings;
   const { state, dns, access, cluster, network, safeguards, subscriptionId } = settings;
   const pools = Object.keys(settings.pools).length > 0 ? settings.pools : { platform: {} };
   const [onlyPool = "", otherPool] = Object.keys(pools);
   const defaultPool = "platform" in pools ? "platform" : otherPool ? "" : onlyPool;
   return {
-    ...settings,
+    ...plain,
     name,
     access: {
       clusterAdmins: principals(access.clusterAdmins),
@@ -48,13 +44,10 @@ export function resolveEnvironment(name: string, settings: Settings): Environmen
         ...(restore && { restore: { database, archive: database, environment: name, subscriptionId, ...restore } }),
       };
     }),
-    apps: mapValues(settings.apps, ({ image = "", chart, ...rest }): ImageAppSettings | ChartAppSettings => {
-      const namespace = rest.namespace ?? settings.databases[rest.database ?? ""]?.namespace ?? "";
-      const app = { ...rest, namespace, dependsOn: unique(rest.dependsOn) };
-      return chart === undefined
-        ? { pool: defaultPool, ...app, image }
-        : { ...app, chart, port: app.port === "none" ? undefined : app.port };
-    }),
+    ...(keyVault && { keyVault }),
+    // The rules refuse a key that has no source, or several.
+    ...(secrets && { secrets: secrets as Record<string, SecretSettings> }),
+    ...resolveApps(settings, defaultPool),
   };
 }
 

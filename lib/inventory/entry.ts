@@ -9,7 +9,7 @@ export interface Entry {
   /** Terraform's type, or `module`. */
   readonly type: string;
   /** What it is part of. `own` is whatever the project's own app has added. */
-  readonly kind: "app" | "database" | "pool" | "operator" | "platform" | "own";
+  readonly kind: "app" | "database" | "secret" | "pool" | "operator" | "platform" | "own";
   readonly name: string;
   /** The id of its outermost construct; if it is the project's own, of the outermost that the project added. */
   readonly construct: string;

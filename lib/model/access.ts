@@ -1,10 +1,11 @@
+import { unique } from "../records";
 import { sourceOf } from "./backups";
-import type { Environment, Principal } from "./environment";
-import { resourceGroupId, resourceId } from "./ids";
+import type { Principal } from "./environment";
+import { nameOf, resourceGroupId, resourceId } from "./ids";
 import type { Model } from "./model";
-import { azureNames, backupContainerId, groupId, type EnvironmentKey } from "./names";
+import { azureNames, backupContainerId, groupId, hash, type EnvironmentKey, vaultOf } from "./names";
 import { DNS_SERVICE_ACCOUNT } from "./operators";
-import type { DatabaseWorkload } from "./workloads";
+import type { AppWorkload, DatabaseWorkload } from "./workloads";
 
 /** A managed identity that infra makes, and the service account that signs in as it. */
 export interface Identity {
@@ -18,7 +19,7 @@ export interface Identity {
 export interface Grant {
   /** Of its construct. */
   readonly id: string;
-  readonly to: Principal | Identity | typeof GRAFANA;
+  readonly to: Principal | Identity | typeof GRAFANA | typeof KUBELET;
   readonly role: string;
   /** A resource's id, or `GRAFANA`. */
   readonly on: string;
@@ -29,6 +30,12 @@ export interface Grant {
 
 /** Stands for the environment's Grafana, whose id and principal only Azure can tell. */
 export const GRAFANA = "grafana";
+
+/** Stands for the identity that the cluster's nodes pull images with. */
+export const KUBELET = "kubelet";
+
+/** A registry takes one of these and ignores the other, by a setting that azurerm does not show. */
+export const PULL_ROLES = { pull: "AcrPull", repositories: "Container Registry Repository Reader" };
 
 export function dnsIdentity(environment: EnvironmentKey): Identity {
   return { id: "identity-dns", name: azureNames(environment).dnsIdentity, serviceAccount: DNS_SERVICE_ACCOUNT };
@@ -43,10 +50,72 @@ export function databaseIdentity(
   return (settings.backup ?? settings.restore) && { ...identity, serviceAccount: { namespace, name } };
 }
 
-export function accessOf(
-  environment: Environment,
-  databases: readonly DatabaseWorkload[],
-): Pick<Model, "identities" | "grants"> {
+/** Only an app with `identity` has one. */
+export function appIdentity(environment: EnvironmentKey, app: AppWorkload): Identity | undefined {
+  const { name, namespace, settings } = app;
+  if (!settings.identity) return undefined;
+  const serviceAccount = { namespace, name: settings.identity.serviceAccount ?? name };
+  return { id: `identity-app-${name}`, name: azureNames(environment).appIdentity(name), serviceAccount };
+}
+
+/** What External Secrets reads the vault as. Each namespace has its own, since an identity trusts 20 accounts at most. */
+export function vaultIdentity(environment: EnvironmentKey, namespace: string): Identity {
+  const name = azureNames(environment).vaultIdentity(namespace);
+  return { id: `identity-vault-${namespace}`, name, serviceAccount: { namespace, name: "drydock-vault" } };
+}
+
+type Access = Pick<Model, "identities" | "grants">;
+type Needs = Pick<Model, "environment" | "databases" | "apps" | "secrets">;
+
+/** Keyed by what is granted, so that reordering a list replaces nothing. */
+function keyOf(on: string, role = ""): string {
+  return hash(on.toLowerCase(), role.toLowerCase());
+}
+
+function accessOfApps({ environment, apps }: Needs): Access {
+  const holders = apps.flatMap((app) => {
+    const to = appIdentity(environment, app);
+    return to ? { ...app, to } : [];
+  });
+  const roles = holders.flatMap(({ name, settings, to }) =>
+    (settings.identity?.roles ?? []).map(({ role, on }) => {
+      return { id: `app-${name}-${keyOf(on, role)}`, to, role, on, reason: `The app ${name} uses ${nameOf(on)}` };
+    }),
+  );
+  const pulls = (environment.registries ?? []).flatMap((on) =>
+    Object.entries(PULL_ROLES).map(([key, role]): Grant => {
+      const reason = `The cluster's nodes pull images from ${nameOf(on)}`;
+      return { id: `registry-${keyOf(on)}-${key}`, to: KUBELET, role, on, reason };
+    }),
+  );
+  return { identities: holders.map(({ to }) => to), grants: [...roles, ...pulls] };
+}
+
+function accessToVault({ environment, secrets }: Needs): Access {
+  const vault = vaultOf(environment);
+  if (!vault) return { identities: [], grants: [] };
+  const on = vault.id;
+  const namespaces = unique(secrets.flatMap((secret) => (secret.vault ? secret.namespaces : [])));
+  const identities = namespaces.map((namespace) => vaultIdentity(environment, namespace));
+  const readers = identities.map((to) => {
+    const { namespace } = to.serviceAccount;
+    const reason = `External Secrets fills the Secrets of the namespace ${namespace}`;
+    return { id: `vault-reader-${namespace}`, to, role: "Key Vault Secrets User", on, reason };
+  });
+  const officers = (vault.isOurs ? environment.access.clusterAdmins : []).map((to) => {
+    return {
+      id: `vault-officer-${to.id}`,
+      to,
+      role: "Key Vault Secrets Officer",
+      on,
+      reason: "Sets the vault's values",
+    };
+  });
+  return { identities, grants: [...readers, ...officers] };
+}
+
+export function accessOf(needs: Needs): Access {
+  const { environment, databases } = needs;
   const { access, dns } = environment;
   const group = groupId(environment);
 
@@ -84,6 +153,10 @@ export function accessOf(
     identities.push(identity);
     grant("dns-records", identity, "DNS Zone Contributor", zone, "ExternalDNS writes the apps' records");
     grant("dns-zones", identity, "Reader", zones, "ExternalDNS lists the zones in this group");
+  }
+  for (const more of [accessOfApps(needs), accessToVault(needs)]) {
+    identities.push(...more.identities);
+    grants.push(...more.grants);
   }
   for (const admin of identities.length > 0 ? access.clusterAdmins : []) {
     const reason = "The software layer looks up the workload identities in this group";

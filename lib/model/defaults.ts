@@ -9,5 +9,8 @@ export const DEFAULTS = {
   database: { instances: 3, storage: "8Gi", cpu: "500m", memory: "1Gi", timeoutSeconds: 1200 },
   backup: { schedule: "0 2 * * *", retention: "30d" },
   image: { replicas: 2, port: 8080, cpu: "100m", memory: "128Mi" },
+  /** Each replica has disks of its own, so a second one is not a copy of the first. */
+  stateful: { replicas: 1 },
+  autoscale: { cpu: 70 },
   chart: { port: 80 },
 };

@@ -1,4 +1,5 @@
 import type { OperatorChart } from "./operators";
+import type { Patch } from "./patch";
 
 /** An environment file once it is read: checked, normalised, and with its defaults filled in. */
 export interface Environment {
@@ -30,6 +31,14 @@ export interface Environment {
   readonly pools: Readonly<Record<string, PoolSettings>>;
   readonly databases: Readonly<Record<string, DatabaseSettings>>;
   readonly apps: Readonly<Record<string, ImageAppSettings | ChartAppSettings>>;
+  /** The entries under `apps` that have `manifests`. Programs rely on `apps` holding only images and charts. */
+  readonly manifestApps?: Readonly<Record<string, ManifestsAppSettings>>;
+  /** The ids of Azure container registries that the nodes may pull from. */
+  readonly registries?: readonly string[];
+  /** `true` is a vault that infra makes. */
+  readonly keyVault?: true | { readonly id: string };
+  readonly secrets?: Readonly<Record<string, SecretSettings>>;
+  readonly namespaces?: Readonly<Record<string, { readonly mesh?: boolean }>>;
   readonly waivers: readonly { readonly rule: string; readonly target?: string; readonly reason: string }[];
 }
 
@@ -81,6 +90,8 @@ export interface PostgresSettings {
   readonly memory?: string;
   /** Settings for postgresql.conf. @default none */
   readonly parameters?: Readonly<Record<string, string>>;
+  /** Databases beside `app`, each with an owner of its name and a password of its own. @default none */
+  readonly databases?: readonly string[];
 }
 
 export interface DatabaseSettings extends PostgresSettings {
@@ -108,25 +119,67 @@ export interface DatabaseSettings extends PostgresSettings {
   };
 }
 
+/** Text, or where a value comes from. */
+export type SecretValue =
+  string | { readonly generate: number } | { readonly template: string } | { readonly keyVault: string };
+
+export interface SecretSettings {
+  readonly keys: Readonly<Record<string, SecretValue>>;
+  /** Where it is made, beside the namespaces of the apps that name it. @default none */
+  readonly namespaces?: readonly string[];
+  /** @default Opaque */
+  readonly type?: string;
+}
+
+export interface IdentitySettings {
+  /** Each a role's name and a resource's id. */
+  readonly roles?: readonly { readonly role: string; readonly on: string }[];
+  /** That of a chart or of manifests. @default the app's name */
+  readonly serviceAccount?: string;
+}
+
 export interface AppSettings {
   readonly namespace: string;
   /** Names of apps or databases. */
   readonly dependsOn: readonly string[];
-  /** A database in the same namespace. */
+  /** An entry under `databases`. */
   readonly database?: string;
+  /** One of that entry's `databases`, which the file writes after a slash. @default app */
+  readonly databaseName?: string;
   readonly host?: string;
+  /** The prefixes on `host` that lead to it: the file's `path`. @default / */
+  readonly paths?: readonly string[];
+  /** Names under `secrets`, which are made in its namespace before it starts. */
+  readonly secrets?: readonly string[];
+  readonly identity?: IdentitySettings;
+  readonly patch?: readonly Patch[];
   /** In seconds. */
   readonly timeout?: number;
+}
+
+export interface PortSettings {
+  readonly port: number;
+  /** @default Istio tells HTTP from other TCP by itself */
+  readonly protocol?: "http" | "http2" | "grpc" | "tcp" | "tls" | "udp";
+}
+
+/** With it, `replicas` is the least. */
+export interface Autoscale {
+  readonly max: number;
+  /** The use of CPU to aim for, in percent of the request. @default 70 */
+  readonly cpu?: number;
 }
 
 /** What the file and every construct that runs an image both take. */
 export interface ContainerSettings {
   /** Needs a tag other than `latest`, or a digest. */
   readonly image: string;
-  /** Request and limit. @default 100m */
+  /** The request. @default 100m */
   readonly cpu?: string;
-  /** Request and limit. @default 128Mi */
+  /** The request. @default 128Mi */
   readonly memory?: string;
+  /** @default the requests */
+  readonly limits?: { readonly cpu?: string; readonly memory?: string };
   /** An HTTP path for the probes. @default they only connect to the port */
   readonly healthPath?: string;
   /** A command for the probes. An app with no port has none without it. @default none */
@@ -137,6 +190,10 @@ export interface ContainerSettings {
   readonly args?: readonly string[];
   /** Text, or a key of a Secret in the app's namespace. @default none */
   readonly env?: Readonly<Record<string, string | { readonly secret: string; readonly key: string }>>;
+  /** Names of Secrets, each of whose keys becomes a variable. @default none */
+  readonly envFrom?: readonly string[];
+  /** By its path in the container, a file on disk. A change to one restarts the pods. @default none */
+  readonly files?: Readonly<Record<string, string>>;
   /** Names of Secrets. @default none */
   readonly imagePullSecrets?: readonly string[];
 }
@@ -144,19 +201,43 @@ export interface ContainerSettings {
 export interface ImageAppSettings extends AppSettings, ContainerSettings {
   readonly pool: string;
   readonly port?: number | "none";
+  /** By name, in place of `port`. The first is probed and published. */
+  readonly ports?: Readonly<Record<string, PortSettings>>;
   readonly replicas?: number;
+  readonly autoscale?: Autoscale;
+  /** By its path in the container, the size of a disk that each pod keeps. */
+  readonly volumes?: Readonly<Record<string, string>>;
+  /** It runs to completion, once for each spec. */
+  readonly job?: boolean;
+  /** It runs to completion at these times: a five-field cron, in UTC. */
+  readonly schedule?: string;
 }
 
-export interface ChartAppSettings extends AppSettings {
+/** An app whose objects someone else has written. */
+export interface PackagedAppSettings extends AppSettings {
+  /** @default wherever its own objects say */
+  readonly pool?: string;
+  /** The Service and port that `host` leads to. Default: the app's name, and 80. */
+  readonly service?: string;
+  readonly port?: number;
+}
+
+export interface ChartAppSettings extends PackagedAppSettings {
   /** A name in `repository`, an `oci://` address, or a path that starts with `.`, from the project's folder. */
   readonly chart: string;
   readonly repository?: string;
   /** Required unless the chart is a local folder. */
   readonly version?: string;
   readonly values?: Readonly<Record<string, unknown>>;
-  /** The Service and port that `host` leads to. Default: the app's name, and 80. */
-  readonly service?: string;
-  readonly port?: number;
+  /** Paths from the project's folder. Each is laid over the one before, and `values` over them all. */
+  readonly valuesFiles?: readonly string[];
+}
+
+export interface ManifestsAppSettings extends PackagedAppSettings {
+  /** A file or a folder, from the project's folder. */
+  readonly manifests: string;
+  /** By dotted path, what a custom resource must hold to be healthy. */
+  readonly readyWhen?: Readonly<Record<string, string>>;
 }
 
 export interface PoolSettings {

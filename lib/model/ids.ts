@@ -1,4 +1,6 @@
 export const CLUSTER_TYPE = "Microsoft.ContainerService/managedClusters";
+export const VAULT_TYPE = "Microsoft.KeyVault/vaults";
+export const REGISTRY_TYPE = "Microsoft.ContainerRegistry/registries";
 
 export function subscriptionScope(subscriptionId: string): string {
   return `/subscriptions/${subscriptionId}`;
@@ -19,4 +21,9 @@ export function resourceId(scope: string, type: string, ...names: string[]): str
 /** The resource group that an id lies in. */
 export function groupOf(id: string): string {
   return id.split("/", 5).join("/");
+}
+
+/** The name that ends a resource's id. */
+export function nameOf(id: string): string {
+  return id.slice(id.lastIndexOf("/") + 1);
 }

@@ -3,16 +3,17 @@ import { unique } from "../records";
 import { accessOf, type Grant, type Identity } from "./access";
 import type { Environment } from "./environment";
 import type { Graph } from "./graph";
-import { type AzureNames, azureNames } from "./names";
+import { type AzureNames, azureNames, type Vault, vaultOf } from "./names";
 import { GATEWAY_NAMESPACE, OPERATOR_CHARTS, type OperatorChart, OPERATORS } from "./operators";
 import type { Pods } from "./pods";
+import { type DeclaredSecret, secretsOf } from "./secrets";
 import { appOf, type AppWorkload, databaseOf, type DatabaseWorkload, type Route, type Workload } from "./workloads";
 
 /** What follows from an environment. The stacks, the rules, `graph` and the table of rights all read this. */
 export interface Model {
   readonly environment: Environment;
   readonly names: AzureNames;
-  /** The databases, then the apps, each in the file's order. */
+  /** The databases, then the apps, in the file's order but with manifests last. */
   readonly workloads: readonly Workload[];
   readonly databases: readonly DatabaseWorkload[];
   readonly apps: readonly AppWorkload[];
@@ -22,8 +23,10 @@ export interface Model {
   /** Of the workloads that run any. */
   readonly pods: readonly Pods[];
   readonly operators: readonly OperatorChart[];
-  /** Those of the workloads are in the mesh. Those of the operators and the gateway are not. */
-  readonly namespaces: { readonly meshed: readonly string[]; readonly platform: readonly string[] };
+  readonly secrets: readonly DeclaredSecret[];
+  readonly vault?: Vault;
+  /** The file's own are in the mesh unless it says not. Those of the operators and the gateway never are. */
+  readonly namespaces: Readonly<Record<"meshed" | "unmeshed" | "platform", readonly string[]>>;
   readonly identities: readonly Identity[];
   readonly grants: readonly Grant[];
   /** The databases that have a container in the backup account, which exists only if there is one. */
@@ -33,11 +36,20 @@ export interface Model {
 /** It never throws, since the rules also read it for a file that has mistakes, with blanks in their place. */
 export function modelOf(environment: Environment): Model {
   const databases = Object.entries(environment.databases).map((entry) => databaseOf(...entry));
-  const apps = Object.entries(environment.apps).map((entry) => appOf(...entry));
+  const isMeshed = (namespace: string): boolean => environment.namespaces?.[namespace]?.mesh !== false;
+  const apps = Object.entries({ ...environment.apps, ...environment.manifestApps }).map(([name, settings]) =>
+    appOf(name, settings, isMeshed(settings.namespace)),
+  );
   const workloads = [...databases, ...apps];
   const routed = apps.flatMap(({ route, ...app }) => (route ? { ...app, route } : []));
-  const operators = OPERATOR_CHARTS.filter((name) => OPERATORS[name].isNeeded({ environment, databases, routed }));
-  const meshed = unique([...apps, ...databases].map(({ namespace }) => namespace));
+  const secrets = secretsOf(environment, apps);
+  const needs = { environment, databases, routed, secrets };
+  const operators = OPERATOR_CHARTS.filter((name) => OPERATORS[name].isNeeded(needs));
+  const own = unique([
+    ...[...apps, ...databases].map(({ namespace }) => namespace),
+    ...secrets.flatMap(({ namespaces }) => namespaces),
+    ...Object.keys(environment.namespaces ?? {}),
+  ]);
   const platform = [...operators.map((name) => OPERATORS[name].namespace), ...routed.map(() => GATEWAY_NAMESPACE)];
   return {
     environment,
@@ -49,13 +61,24 @@ export function modelOf(environment: Environment): Model {
     graph: new Map([...apps, ...databases].map(({ name, after }) => [name, after])),
     pods: workloads.flatMap(({ pods }) => (pods?.count ? pods : [])),
     operators,
-    namespaces: { meshed, platform: unique(platform) },
-    ...accessOf(environment, databases),
+    secrets,
+    vault: vaultOf(environment),
+    namespaces: {
+      meshed: own.filter(isMeshed),
+      unmeshed: own.filter((name) => !isMeshed(name)),
+      platform: unique(platform),
+    },
+    ...accessOf({ environment, databases, apps, secrets }),
     backedUp: databases.filter(({ settings }) => settings.backup).map(({ name }) => name),
   };
 }
 
-export function istioRevisionOf({ environment: { cluster } }: Model, namespace: string): string | undefined {
+/** None, for a namespace outside the mesh. */
+export function istioRevisionOf(
+  { environment: { cluster }, namespaces }: Model,
+  namespace: string,
+): string | undefined {
+  if (namespaces.unmeshed.includes(namespace)) return undefined;
   return cluster.istioRevisions[cluster.canaryNamespaces.includes(namespace) ? 1 : 0];
 }
 

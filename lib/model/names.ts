@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Environment } from "./environment";
-import { CLUSTER_TYPE, resourceGroupId, resourceId } from "./ids";
+import { CLUSTER_TYPE, nameOf, resourceGroupId, resourceId, VAULT_TYPE } from "./ids";
 import type { Layer } from "./layers";
 
 /** As much of an environment as its names follow from. */
@@ -8,7 +8,7 @@ export type EnvironmentKey = Pick<Environment, "project" | "name" | "subscriptio
 
 const BACKUP_CONTAINER_PREFIX = "db-";
 
-function hash(...parts: string[]): string {
+export function hash(...parts: string[]): string {
   return createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 8);
 }
 
@@ -32,6 +32,10 @@ export interface AzureNames {
   readonly dnsIdentity: string;
   readonly backupResourceGroup: string;
   readonly backupAccount: string;
+  readonly vaultResourceGroup: string;
+  readonly vault: string;
+  readonly appIdentity: (app: string) => string;
+  readonly vaultIdentity: (namespace: string) => string;
   readonly databaseIdentity: (database: string) => string;
   readonly backupContainer: (database: string) => string;
 }
@@ -39,6 +43,8 @@ export interface AzureNames {
 /** The names of an environment's resources in Azure. Every layer finds the ones below it by these, so none may change. */
 export function azureNames(environment: EnvironmentKey): AzureNames {
   const { project, name, subscriptionId } = environment;
+  // Storage accounts and vaults each share one namespace across all of Azure, so their names always carry a hash.
+  const worldwide = `${project}${name}`.replaceAll("-", "").slice(0, 14) + hash(subscriptionId, project, name);
   return {
     resourceGroup: conventional(environment, "rg", 90),
     // Not `rg-...-nodes`, which would also be the group of an environment called `dev-nodes`.
@@ -52,8 +58,11 @@ export function azureNames(environment: EnvironmentKey): AzureNames {
     grafana: conventional(environment, "amg", 23),
     dnsIdentity: conventional(environment, "id", 128, "dns"),
     backupResourceGroup: conventional(environment, "rgb", 90),
-    // Storage accounts share one namespace across all of Azure, so this name always carries a hash.
-    backupAccount: `st${`${project}${name}`.replaceAll("-", "").slice(0, 14)}${hash(subscriptionId, project, name)}`,
+    backupAccount: `st${worldwide}`,
+    vaultResourceGroup: conventional(environment, "rgv", 90),
+    vault: `kv${worldwide}`,
+    appIdentity: (app) => conventional(environment, "id", 128, "app", app),
+    vaultIdentity: (namespace) => conventional(environment, "id", 128, "vault", namespace),
     databaseIdentity: (database) => conventional(environment, "id", 128, "db", database),
     backupContainer: (database) => BACKUP_CONTAINER_PREFIX + database,
   };
@@ -74,6 +83,11 @@ export const RELEASE_NAMES = {
   route: (app: string): string => `route.${app}`,
 };
 
+/** The Secret that holds a database's credentials. */
+export function databaseSecretName(cluster: string, database = "app"): string {
+  return `${cluster}-${database.replaceAll("_", "-")}`;
+}
+
 export function groupId(
   environment: EnvironmentKey,
   group: Extract<keyof AzureNames, `${string}Group`> = "resourceGroup",
@@ -83,6 +97,20 @@ export function groupId(
 
 export function clusterId(environment: EnvironmentKey): string {
   return resourceId(groupId(environment), CLUSTER_TYPE, azureNames(environment).cluster);
+}
+
+export interface Vault {
+  readonly id: string;
+  readonly name: string;
+  /** infra makes it. */
+  readonly isOurs: boolean;
+}
+
+export function vaultOf(environment: EnvironmentKey & Pick<Environment, "keyVault">): Vault | undefined {
+  const { keyVault } = environment;
+  if (keyVault !== true) return keyVault && { ...keyVault, name: nameOf(keyVault.id), isOurs: false };
+  const name = azureNames(environment).vault;
+  return { id: resourceId(groupId(environment, "vaultResourceGroup"), VAULT_TYPE, name), name, isOurs: true };
 }
 
 /** A blob container, or without its name, all of an account's. */

@@ -3,7 +3,7 @@ import { guaranteed } from "./pods";
 import { isBefore } from "./versions";
 
 /** What decides whether an operator is needed. */
-type Needs = Pick<Model, "environment" | "databases" | "routed">;
+type Needs = Pick<Model, "environment" | "databases" | "routed" | "secrets">;
 
 interface Oldest {
   readonly version: string;

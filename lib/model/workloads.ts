@@ -1,5 +1,12 @@
 import { DEFAULTS } from "./defaults";
-import type { ChartAppSettings, DatabaseSettings, ImageAppSettings } from "./environment";
+import { unique } from "../records";
+import type {
+  ChartAppSettings,
+  ContainerSettings,
+  DatabaseSettings,
+  ImageAppSettings,
+  ManifestsAppSettings,
+} from "./environment";
 import { MOST_ZONES, type Pods, requestsOf, SIDECARS } from "./pods";
 
 interface Entry<Kind, Settings> {
@@ -17,13 +24,20 @@ interface Entry<Kind, Settings> {
 /** The Service and port that a host leads to. An app with `port: none` has no port. */
 export interface Route {
   readonly host: string;
+  /** Without any, the whole host. */
+  readonly paths?: readonly string[];
   readonly service: string;
   readonly port?: number;
 }
 
 export type DatabaseWorkload = Entry<"database", DatabaseSettings>;
-export type AppWorkload = (Entry<"image", ImageAppSettings> | Entry<"chart", ChartAppSettings>) & {
+export type ImageWorkload = Entry<"image" | "job" | "cron", ImageAppSettings>;
+export type AppWorkload = (
+  ImageWorkload | Entry<"chart", ChartAppSettings> | Entry<"manifests", ManifestsAppSettings>
+) & {
   readonly route?: Route;
+  /** Every Secret that it names, whether or not the file declares it. */
+  readonly secrets: readonly string[];
 };
 export type Workload = DatabaseWorkload | AppWorkload;
 
@@ -37,19 +51,52 @@ export function databaseOf(name: string, settings: DatabaseSettings): DatabaseWo
   return { kind: "database", name, path, namespace, after: [], pods, settings };
 }
 
-export function appOf(name: string, settings: ImageAppSettings | ChartAppSettings): AppWorkload {
-  const { namespace, dependsOn, database, host } = settings;
+export function runsImage<App extends Workload>(workload: App): workload is App & ImageWorkload {
+  return workload.kind === "image" || workload.kind === "job" || workload.kind === "cron";
+}
+
+/** The port that is probed and published, if there is one. */
+export function firstPort({ port, ports }: Pick<ImageAppSettings, "port" | "ports">): number | undefined {
+  if (ports) return Object.values(ports)[0]?.port;
+  return port === "none" ? undefined : (port ?? DEFAULTS.image.port);
+}
+
+export function replicasOf({ replicas, volumes }: Pick<ImageAppSettings, "replicas" | "volumes">): number {
+  return replicas ?? (volumes ? DEFAULTS.stateful : DEFAULTS.image).replicas;
+}
+
+/** The Secrets that a container reads. */
+export function secretsNamedBy({ env = {}, envFrom = [], imagePullSecrets = [] }: ContainerSettings): string[] {
+  const inVariables = Object.values(env).flatMap((value) => (typeof value === "string" ? [] : value.secret));
+  return unique([...inVariables, ...envFrom, ...imagePullSecrets]);
+}
+
+export function appOf(
+  name: string,
+  settings: ImageAppSettings | ChartAppSettings | ManifestsAppSettings,
+  isMeshed: boolean,
+): AppWorkload {
+  const { namespace, dependsOn, database, host, paths, secrets = [] } = settings;
   const path = ["apps", name] as const;
-  const common = { name, path, namespace, after: [...new Set([...dependsOn, ...(database ? [database] : [])])] };
+  const common = { name, path, namespace, secrets, after: unique([...dependsOn, ...(database ? [database] : [])]) };
   const route = (service: string, port?: number): Route | undefined =>
-    host === undefined ? host : { host, service, port };
-  if ("chart" in settings) {
-    const { service = name, port = DEFAULTS.chart.port } = settings;
-    return { ...common, kind: "chart", settings, route: route(service, port) };
+    host === undefined ? host : { host, paths, service, port };
+  if ("chart" in settings || "manifests" in settings) {
+    const packaged = { ...common, route: route(settings.service ?? name, settings.port ?? DEFAULTS.chart.port) };
+    return "chart" in settings
+      ? { ...packaged, kind: "chart", settings }
+      : { ...packaged, kind: "manifests", settings };
   }
-  const { pool, replicas: count = DEFAULTS.image.replicas, port = DEFAULTS.image.port } = settings;
-  const { cpu = DEFAULTS.image.cpu, memory = DEFAULTS.image.memory } = settings;
-  const requests = requestsOf(cpu, memory, SIDECARS.istio);
-  const pods = { path, pool, count, zones: Math.min(count, MOST_ZONES.app), ...requests };
-  return { ...common, kind: "image", settings, pods, route: route(name, port === "none" ? undefined : port) };
+  const kind = settings.schedule !== undefined ? "cron" : settings.job ? "job" : "image";
+  const count = kind === "image" ? replicasOf(settings) : 1;
+  const { pool, cpu = DEFAULTS.image.cpu, memory = DEFAULTS.image.memory } = settings;
+  const requests = requestsOf(cpu, memory, isMeshed ? SIDECARS.istio : undefined);
+  return {
+    ...common,
+    kind,
+    settings,
+    secrets: unique([...secrets, ...secretsNamedBy(settings)]),
+    pods: { path, pool, count, zones: Math.min(count, MOST_ZONES.app), ...requests },
+    route: route(name, kind === "image" ? firstPort(settings) : undefined),
+  };
 }

@@ -8,7 +8,11 @@ import { judgeDatabase } from "./health/database";
 import { judgeBackend } from "./health/service";
 import { failed } from "./health/verdict";
 import { judgeWorkloads, type KubeWorkload } from "./health/workload";
+import { objectsCheck } from "./objects";
+import { withOwnedDatabases } from "./owned-databases";
 import { workloadsAmong, workloadsOfRelease } from "./release";
+import { secretCheck } from "./secrets/secret";
+import { vaultCheck } from "./secrets/vault";
 import type { HealthCheck } from "./wait";
 
 const NOT_INSTALLED = failed("Helm has no record of it", "run `drydock up`, which installs it");
@@ -70,7 +74,7 @@ export async function healthCheckOf(
 ): Promise<HealthCheck | undefined> {
   switch (task.kind) {
     case "database":
-      return (task.backedUp ? backedUpCheck : databaseCheck)(task.namespace, task.name);
+      return withOwnedDatabases((task.backedUp ? backedUpCheck : databaseCheck)(task.namespace, task.name), task);
     case "service":
       return { paths: [collection("Service", task.namespace)], judge: (services) => judgeBackend(task, services) };
     case "condition":
@@ -78,12 +82,21 @@ export async function healthCheckOf(
         paths: [`${await client.collectionOf(task.object)}?fieldSelector=metadata.name%3D${task.object.metadata.name}`],
         judge: ([live]) => judgeCondition(live, task.condition),
       };
-    case "release": {
+    case "secret":
+      return secretCheck(client, task);
+    case "vault-secret":
+      return vaultCheck(client, task);
+    case "release":
+    case "job":
+    case "objects": {
       const { namespace, name } = task;
       const workloads = objects
         ? workloadsAmong(objects, namespace)
         : await workloadsOfRelease(client, namespace, name);
-      return workloads ? workloadsCheck(workloads) : { paths: [], judge: () => NOT_INSTALLED };
+      if (!workloads) return { paths: [], judge: () => NOT_INSTALLED };
+      return task.kind === "objects"
+        ? objectsCheck(client, task, workloadsCheck(workloads))
+        : workloadsCheck(workloads);
     }
     default:
       return undefined;

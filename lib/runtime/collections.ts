@@ -8,6 +8,10 @@ const COLLECTIONS = {
   DaemonSet: ["apis/apps/v1", "daemonsets"],
   ReplicaSet: ["apis/apps/v1", "replicasets"],
   Job: ["apis/batch/v1", "jobs"],
+  CronJob: ["apis/batch/v1", "cronjobs"],
+  PersistentVolumeClaim: ["api/v1", "persistentvolumeclaims"],
+  PersistentVolume: ["api/v1", "persistentvolumes"],
+  Namespace: ["api/v1", "namespaces"],
   Pod: ["api/v1", "pods"],
   Service: ["api/v1", "services"],
   HorizontalPodAutoscaler: ["apis/autoscaling/v2", "horizontalpodautoscalers"],
@@ -16,6 +20,9 @@ const COLLECTIONS = {
   PodDisruptionBudget: ["apis/policy/v1", "poddisruptionbudgets"],
   Cluster: ["apis/postgresql.cnpg.io/v1", "clusters"],
   Backup: ["apis/postgresql.cnpg.io/v1", "backups"],
+  Database: ["apis/postgresql.cnpg.io/v1", "databases"],
+  ExternalSecret: ["apis/external-secrets.io/v1", "externalsecrets"],
+  SecretStore: ["apis/external-secrets.io/v1", "secretstores"],
   ObjectStore: ["apis/barmancloud.cnpg.io/v1", "objectstores"],
 } as const;
 

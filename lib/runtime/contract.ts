@@ -1,5 +1,6 @@
 import type { KubeObject } from "../clients/kube/contract";
 import type { GateSettings } from "./gate/contract";
+import type { SecretTask, VaultSecretTask } from "./secrets/contract";
 
 /** The runtime's whole input: a `Task` and a `KubeTarget`, each as JSON in a variable. */
 export const TASK_VARIABLE = "DRYDOCK_TASK";
@@ -43,6 +44,17 @@ export interface DatabaseTask {
   readonly name: string;
   /** It must have a base backup too. One is taken if it has none. */
   readonly backedUp?: boolean;
+  /** Its further databases, each of which must be applied, with its owner. */
+  readonly databases?: readonly string[];
+}
+
+export interface ObjectsTask {
+  /** Of the Helm release. */
+  readonly namespace: string;
+  readonly name: string;
+  /** The custom resources among its objects, each with no more than its kind and name. */
+  readonly objects: readonly KubeObject[];
+  readonly readyWhen?: Readonly<Record<string, string>>;
 }
 
 export type Task =
@@ -61,6 +73,23 @@ export type Task =
   | ({ readonly kind: "service" } & Backend & Deadline)
   /** Wake a database that a teardown stopped, and watch it until every instance is ready. */
   | ({ readonly kind: "database" } & DatabaseTask & Deadline)
+  /** Make a Secret in each of its namespaces. */
+  | ({ readonly kind: "secret" } & SecretTask & Deadline)
+  /** Watch until External Secrets has filled a Secret. */
+  | ({ readonly kind: "vault-secret" } & VaultSecretTask & Deadline)
+  /** Watch the Job of a release until it is complete. One that had failed before is run again. */
+  | ({ readonly kind: "job"; readonly namespace: string; readonly name: string } & Deadline)
+  /** Watch a release's workloads and custom resources. */
+  | ({ readonly kind: "objects" } & ObjectsTask & Deadline)
+  /** Refuse to start one of these, with spaces between, on empty disks in place of those that exist. */
+  | ({ readonly kind: "keep-volumes"; readonly volumes: string } & Deadline)
+  /** Grow an app's disks, by their paths, and refuse to shrink one. */
+  | ({
+      readonly kind: "resize-volumes";
+      readonly namespace: string;
+      readonly name: string;
+      readonly volumes: Readonly<Record<string, string>>;
+    } & Deadline)
   /** Refuse to start one of these, each `namespace/name` with spaces between, in place of a database that exists. */
   | ({ readonly kind: "keep-databases"; readonly databases: string } & Deadline)
   /** Back up and stop each database on a pool, keeping its volumes, so that the pool can drain. */

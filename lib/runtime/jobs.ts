@@ -1,6 +1,8 @@
 import type { KubeClient } from "../clients/kube/client";
 import type { KubeObject } from "../clients/kube/contract";
 import { collection } from "./collections";
+import type { Task } from "./contract";
+import type { Wait } from "./wait";
 
 type Containers = { name: string; resources?: unknown }[];
 type Job = KubeObject & { spec?: { template?: { spec?: { containers?: Containers; initContainers?: Containers } } } };
@@ -22,4 +24,9 @@ async function withLiveResources(client: KubeClient, declared: Job): Promise<Job
 export function asUpgraded(client: KubeClient, objects: readonly KubeObject[]): Promise<KubeObject[]> {
   const isJob = ({ apiVersion, kind }: KubeObject): boolean => apiVersion === "batch/v1" && kind === "Job";
   return Promise.all(objects.map((object) => (isJob(object) ? withLiveResources(client, object) : object)));
+}
+
+/** Comes before the watch, and not when a dependant asks again. */
+export async function retryFailedJob(_wait: Wait, _task: Extract<Task, { kind: "job" }>): Promise<void> {
+  throw new Error("not written yet");
 }

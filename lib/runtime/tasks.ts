@@ -13,8 +13,11 @@ import { requirePass } from "./gate/report";
 import { runGate } from "./gate/run";
 import { titleOf } from "./health/objects";
 import { stopDatabases, wakeDatabase } from "./hibernation";
-import { asUpgraded } from "./jobs";
+import { asUpgraded, retryFailedJob } from "./jobs";
 import { keepDatabases } from "./keep-databases";
+import { makeSecret } from "./secrets/secret";
+import { waitForVault } from "./secrets/vault";
+import { keepVolumes, resizeVolumes } from "./volumes";
 import { Wait, type WaitOptions } from "./wait";
 
 /** A deleted cluster's name no longer resolves, and one that was made again has another certificate authority. */
@@ -57,7 +60,21 @@ async function perform(task: Task, options: WaitOptions): Promise<void> {
         for (const database of task.objects.filter(isDatabase)) await backUpBeforeUpgrade(wait, database);
         return admitted;
       });
+    case "job":
+      return run(`job ${task.namespace}/${task.name}`, async (wait) => {
+        if (!options.recheck) await retryFailedJob(wait, task);
+        return untilHealthy(wait, task);
+      });
+    case "secret":
+      return run(`secret ${task.name}`, (wait) => makeSecret(wait, task));
+    case "vault-secret":
+      return run(`secret ${task.name}`, (wait) => waitForVault(wait, task));
+    case "keep-volumes":
+      return run("volumes", (wait) => keepVolumes(wait, task.volumes));
+    case "resize-volumes":
+      return run(`volumes of ${task.namespace}/${task.name}`, (wait) => resizeVolumes(wait, task));
     case "release":
+    case "objects":
       return run(`release ${task.namespace}/${task.name}`);
     case "condition":
       return run(titleOf(task.object));

@@ -1,9 +1,12 @@
 import type { Construct } from "constructs";
 import type { ITerraformDependable } from "cdktf";
+import type { DataKeeper } from "../../constructs/kubernetes/data-keeper";
 import type { NapPool } from "../../constructs/kubernetes/nap-pool";
 import type { Postgres } from "../../constructs/kubernetes/postgres";
+import type { Secret } from "../../constructs/kubernetes/secret";
 import type { StrictMtls } from "../../constructs/kubernetes/strict-mtls";
 import type { InClusterProps } from "../../constructs/kubernetes/wait";
+import type { Component } from "../../constructs/terraform/component";
 import type { Model } from "../../lib/model/model";
 import type { Operators } from "../operators";
 
@@ -14,13 +17,22 @@ export interface Dependencies {
   readonly mesh: StrictMtls;
   readonly pools: ReadonlyMap<string, NapPool>;
   readonly operators: Operators;
+  readonly keeper: DataKeeper;
+  readonly secrets: ReadonlyMap<string, Secret>;
   readonly databases: ReadonlyMap<string, Postgres>;
   readonly projectDirectory: string;
 }
 
-/** An engine that runs the model's apps in the order of its graph. For each, it returns what passes once that is healthy. */
+export interface DeliveredApp {
+  /** What deploys it. */
+  readonly construct: Component;
+  /** Passes once it is healthy. */
+  readonly healthy: ITerraformDependable;
+}
+
+/** An engine that runs the model's apps in the order of its graph. */
 export type Delivery = (
   stack: Construct,
   model: Model,
   dependencies: Dependencies,
-) => ReadonlyMap<string, ITerraformDependable>;
+) => ReadonlyMap<string, DeliveredApp>;

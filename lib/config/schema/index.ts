@@ -1,5 +1,8 @@
 import * as z from "zod";
+import { REGISTRY_TYPE } from "../../model/ids";
+import { apps } from "./apps";
 import * as platform from "./platform";
+import { keyVault, secrets } from "./secrets";
 import * as is from "./values";
 import { optional } from "./values";
 import * as workloads from "./workloads";
@@ -41,8 +44,21 @@ export const fileSchema = z.strictObject({
   pools: workloads.pools
     .default({})
     .describe("Pools of nodes that AKS creates on demand, by name. Default: one, `platform`."),
+  registries: optional(
+    z.array(is.idOfType(`${REGISTRY_TYPE}/NAME`)),
+    "The ids of Azure container registries that the cluster may pull from.",
+  ),
+  keyVault: optional(keyVault, "The vault that `secrets` read. `true` makes one, which outlives `down`."),
+  secrets: optional(secrets, "Kubernetes Secrets, by name."),
+  namespaces: optional(
+    z.record(
+      is.namespace,
+      z.strictObject({ mesh: optional(is.flag, "Whether its pods get Istio's sidecar and strict mTLS.", true) }),
+    ),
+    "Namespaces that need a setting, or that nothing else names.",
+  ),
   databases: workloads.databases.default({}).describe("PostgreSQL clusters, by name."),
-  apps: workloads.apps.default({}).describe("Container images and Helm charts to run, by name."),
+  apps: apps.default({}).describe("Container images, Helm charts and manifests to run, by name."),
   waivers: z.array(waiver).default([]).describe("Findings of `drydock check` that are accepted."),
 });
 

@@ -1,5 +1,5 @@
 import { type JsonSchema, strictSchema } from "./json-schema";
-import { ONLY_FOR } from "./workloads";
+import { ONLY_FOR } from "./apps";
 
 const KEYS = /(?<=<!-- keys: .* -->\n)[^]*(?=<!-- end of keys -->)/;
 

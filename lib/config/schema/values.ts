@@ -90,6 +90,13 @@ export function idOfType(type: string): z.ZodType<string, string> {
   return converted((id) => new RegExp(pattern, "i").exec(id)?.[0], "the right kind of resource id", fix);
 }
 
+export const scope = converted(
+  (id) =>
+    /^\/subscriptions\/[\da-f-]{36}(\/resourceGroups\/[^/\s]+(\/providers(\/[^/\s]+){3,})?)?(?=\/?$)/i.exec(id)?.[0],
+  "a resource id",
+  "write /subscriptions/ID/resourceGroups/GROUP/providers/TYPE/NAME, as `az resource list --query [].id` prints it",
+);
+
 export const namespace = formatted(
   /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
   "a namespace's name",
@@ -104,6 +111,26 @@ export const objectName = formatted(
 
 /** Kubernetes wants a letter or a digit on each side of every dot in a name. */
 export const hasWholeParts = (name: string): boolean => !/[-.]\.|\.-/.test(name);
+
+export const STRAY_DOT = problem(
+  "has a dot beside a dot or a hyphen, which Kubernetes refuses",
+  "remove one of the two",
+);
+
+export const secretName = objectName.refine(hasWholeParts, STRAY_DOT);
+
+export const secretKey = formatted(
+  /^(?!\.(\.|$))[-.\w]{1,253}$/,
+  "a Secret's key",
+  "use letters, digits and -_. but not a lone dot, or two at the start",
+);
+
+/** A file or a folder, from the project's folder. */
+export const localPath = formatted(
+  /^(?![/\\~]|\w+:)./,
+  "a path from the project's folder",
+  "write it like ./config/api.json",
+).overwrite((path) => path.replaceAll("\\", "/"));
 
 export const hostName = formatted(
   /^(?=.{1,253}\.?$)([a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.)+[a-zA-Z]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?\.?$/,

@@ -5,8 +5,7 @@ import { VERSIONS } from "../../model/versions";
 import * as is from "./values";
 import { optional } from "./values";
 
-const { pool: POOL, database: DATABASE, backup: BACKUP, image: IMAGE } = DEFAULTS;
-const STRAY_DOT = is.problem("has a dot beside a dot or a hyphen, which Kubernetes refuses", "remove one of the two");
+const { pool: POOL, database: DATABASE, backup: BACKUP } = DEFAULTS;
 
 const labels = z.record(
   z
@@ -15,7 +14,7 @@ const labels = z.record(
       /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[a-zA-Z0-9]([-\w.]{0,61}[a-zA-Z0-9])?$/,
       is.problem("is not a label key", "use up to 63 letters, digits and -_. after an optional example.com/ prefix"),
     )
-    .refine((key) => is.hasWholeParts(key.replace(/[^/]*$/, "")), STRAY_DOT),
+    .refine((key) => is.hasWholeParts(key.replace(/[^/]*$/, "")), is.STRAY_DOT),
   is.formatted(/^([a-zA-Z0-9]([-\w.]{0,61}[a-zA-Z0-9])?)?$/, "a label value", "use up to 63 letters, digits and -_."),
 );
 
@@ -73,14 +72,24 @@ const restore = z.strictObject({
 });
 
 const poolName = optional(is.reference, "The pool to run on. Default: `platform`, or the only pool.");
-const timeout = (usual: number): z.ZodOptional<typeof is.timeout> =>
+export const timeout = (usual: number): z.ZodOptional<typeof is.timeout> =>
   optional(is.timeout, "How long it may take to become healthy.", `${usual / 60}m`);
 const setting = z
   .string()
   .regex(/^[a-zA-Z_][\w.]*$/, is.problem("is not a PostgreSQL setting", "write it like max_connections"));
 
 const database = z.strictObject({
-  namespace: is.namespace.describe("Its namespace, which the apps that use it share."),
+  namespace: is.namespace.describe("Its namespace. An app that uses it and names none shares it."),
+  databases: optional(
+    z.array(
+      is.formatted(
+        /^[a-z]([-_a-z0-9]{0,61}[a-z0-9])?$/,
+        "a database's name",
+        "use up to 63 lower-case letters, digits, - and _, and start with a letter",
+      ),
+    ),
+    "Databases beside `app`, each with an owner of its name and a password of its own.",
+  ),
   pool: poolName,
   instances: optional(is.wholeNumber(1, 99), "The primary and its replicas, spread over zones.", DATABASE.instances),
   storage: optional(
@@ -100,75 +109,8 @@ const database = z.strictObject({
   restore: optional(restore, "Fills the database from a backup when it is first created."),
 });
 
-const secretKey = is.formatted(
-  /^(?!\.(\.|$))[-.\w]{1,253}$/,
-  "a Secret's key",
-  "use letters, digits and -_. but not a lone dot, or two at the start",
-);
-
-const fromSecret = z.strictObject({
-  secret: is.objectName.refine(is.hasWholeParts, STRAY_DOT).describe("A Secret in the app's namespace."),
-  key: secretKey.describe("The key in that Secret."),
-});
-
-const NOT_A_VARIABLE = is.problem("is not a variable's name", "use printable ASCII without =, as NAME: value");
-const variables = z.record(z.string().regex(/^[ -<>-~]+$/, NOT_A_VARIABLE), z.union([is.text, fromSecret]));
-const httpPath = is.formatted(/^\/\S*$/, "an HTTP path", "start it with a slash, such as /healthz");
-const command = is.filledList(is.text);
-
-/** Keys that mean something for only one kind of app. */
-export const ONLY_FOR = {
-  image: {
-    pool: poolName,
-    replicas: optional(is.wholeNumber(0, 1000), "How many pods to run.", IMAGE.replicas),
-    cpu: optional(is.cpu, "CPU for each pod.", IMAGE.cpu),
-    memory: optional(is.bytes, "Memory for each pod.", IMAGE.memory),
-    healthPath: optional(httpPath, "An HTTP path for the probes. Default: they only connect to the port."),
-    healthCommand: optional(command, "A command for the probes to run in the container, which exits 0 when healthy."),
-    command: optional(command, "Replaces the image's entry point."),
-    args: optional(z.array(is.text), "Replaces the image's arguments."),
-    env: optional(variables, "Environment variables: text, or `{ secret, key }`."),
-    imagePullSecrets: optional(z.array(is.objectName), "Secrets that hold the registry's credentials."),
-  },
-  chart: {
-    repository: optional(is.repository, "The repository that holds `chart`."),
-    version: optional(is.chartVersion, "The chart's version. Required unless the chart is a local folder."),
-    values: optional(is.helmValues, "The chart's values, read as Helm reads a values file."),
-    service: optional(is.namespace, "The Service that `host` leads to. Default: the app's name."),
-  },
-};
-
-const app = z.strictObject({
-  image: optional(is.image, "A container image, with a tag or a digest. An app has this or `chart`."),
-  chart: is
-    .formatted(
-      /^(\..*|oci:\/\/\S+|\w[-\w.]*)$/,
-      "a chart",
-      "write a name beside `repository`, an oci:// address, or a path that starts with ./",
-    )
-    .overwrite((chart) => chart.replaceAll("\\", "/"))
-    .optional()
-    .describe(
-      "A Helm chart: a name in `repository`, an `oci://` address, or a path from the project's folder that starts with `.`.",
-    ),
-  namespace: optional(is.namespace, "Its namespace. Required, unless `database` gives it."),
-  dependsOn: z.array(is.reference).default([]).describe("Apps and databases that must be healthy before it starts."),
-  database: optional(is.reference, "A database that it may reach, and waits for. An image also gets the credentials."),
-  host: optional(is.hostName, "Publishes it over HTTPS under this name."),
-  port: z
-    .union([is.port, z.literal("none")])
-    .optional()
-    .describe(
-      `The port that an image listens on (default ${IMAGE.port}), or that of a chart's \`service\` (default ${DEFAULTS.chart.port}). With \`none\` there is no Service, and no probe but \`healthCommand\`.`,
-    ),
-  timeout: timeout(DEFAULTS.timeoutSeconds),
-  ...ONLY_FOR.image,
-  ...ONLY_FOR.chart,
-});
-
 export const pools = z.record(is.lowerCaseName(42, "all that Helm's 53 leave after node-class-"), pool);
 export const databases = z.record(databaseName, database);
-export const apps = z.record(is.lowerCaseName(53, "Helm's limit"), app);
 
 export const ingress = z.strictObject({
   email: optional(

@@ -29,8 +29,9 @@ export async function recheck(
     const verdicts = await Promise.all(task.tasks.map((each) => recheck(client, each, releases)));
     return worst(verdicts) ?? verdicts.find(Boolean);
   }
+  const isOfRelease = task.kind === "release" || task.kind === "job" || task.kind === "objects";
   const release = releases.find(
-    ({ namespace, name }) => task.kind === "release" && namespace === task.namespace && name === task.name,
+    ({ namespace, name }) => isOfRelease && namespace === task.namespace && name === task.name,
   );
   const check = await healthCheckOf(client, task, release?.objects);
   return check && inspect(client, check);

@@ -2,11 +2,15 @@ import type { ImageAppSettings } from "../../../model/environment";
 import { unpinned } from "../../../model/image";
 import { RELEASE_NAMES } from "../../../model/names";
 import { quote } from "../../finding";
-import { ONLY_FOR } from "../../schema/workloads";
+import { ONLY_FOR } from "../../schema/apps";
 import type { Context } from "../context";
 
 /** A Gateway takes 64 listeners, and one of them redirects HTTP. */
 const MOST_HOSTS = 63;
+
+const SOURCES = ["image", "chart", "manifests"] as const;
+/** Where an image's setting goes instead. */
+const ELSEWHERE = { chart: "set it through the chart's values, or with `patch`", manifests: "set it in the manifests" };
 
 export function checkKinds({ settings, environment, report }: Context): void {
   for (const [name, app] of Object.entries(settings.apps)) {
@@ -15,20 +19,24 @@ export function checkKinds({ settings, environment, report }: Context): void {
       const fix = "set it, or set database to share that one's";
       report("missing-key", at("namespace"), "is required", fix, at("database"));
     }
-    if (app.image !== undefined && app.chart !== undefined) {
-      report("conflict", at("chart"), "an app is an image or a chart, and this one has both", "remove one of the two");
+    const [source, second] = SOURCES.filter((key) => app[key] !== undefined);
+    if (second) {
+      const message = `an app is an image, a chart or manifests, and this one has both ${source} and ${second}`;
+      report("conflict", at(second), message, "remove one of the two");
       continue;
     }
-    if (app.image === undefined && app.chart === undefined) {
-      report("missing-key", ["apps", name], "needs image or chart", "set one of the two", at("image"), at("chart"));
+    if (!source) {
+      report("missing-key", ["apps", name], "needs image, chart or manifests", "set one of them", ...SOURCES.map(at));
       continue;
     }
-    const [other, fix] =
-      app.chart === undefined
-        ? (["chart", "remove it"] as const)
-        : (["image", "set it through the chart's values"] as const);
-    for (const key of Object.keys(ONLY_FOR[other]).filter((key) => key in app)) {
-      report("no-effect", at(key), `only an app with \`${other}\` uses this`, fix);
+    for (const other of SOURCES.filter((each) => each !== source)) {
+      for (const key of Object.keys(ONLY_FOR[other]).filter((key) => key in app)) {
+        const fix = other === "image" && source !== "image" ? ELSEWHERE[source] : "remove it";
+        report("no-effect", at(key), `only an app with \`${other}\` uses this`, fix);
+      }
+    }
+    if (source === "image" && app.service !== undefined) {
+      report("no-effect", at("service"), "an image's Service has the app's name", "remove it");
     }
     const problem = app.image && unpinned(app.image);
     if (problem && !settings.safeguards.excludedNamespaces.includes(environment.apps[name]?.namespace ?? "")) {
@@ -84,7 +92,7 @@ export function checkAppNames(context: Context): void {
   for (const { name, kind, settings: app } of model.apps) {
     const owner = Object.hasOwn(environment.databases, name)
       ? cite(["databases", name])
-      : (taken.get(`${app.namespace}/${name}`) ?? (kind !== "chart" && builtIn(name, app)));
+      : (taken.get(`${app.namespace}/${name}`) ?? (kind !== "chart" && kind !== "manifests" && builtIn(name, app)));
     if (owner) report("conflict", ["apps", name], `this is also the name of ${owner}`, "rename the app");
   }
 }

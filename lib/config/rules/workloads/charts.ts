@@ -64,3 +64,5 @@ export function checkRegistryCharts({ settings: { apps, charts }, report, cite }
     }
   }
 }
+
+export const CHART_RULES = [checkAppCharts, checkRegistryCharts];

@@ -24,7 +24,7 @@ function stringsOf({ command = [], args = [], healthCommand = [], env = {} }: Im
 /** Containers that Kubernetes admits, and that cannot start. */
 export function checkContainers({ environment, model, report }: Context): void {
   for (const { kind, path, settings: app } of model.apps) {
-    if (kind === "chart" || app.replicas === 0) continue;
+    if (kind === "chart" || kind === "manifests" || app.replicas === 0) continue;
     if (SIDECAR_PORTS.includes(Number(app.port))) {
       const fix = `have the app listen on a port other than ${SIDECAR_PORTS.join(", ")}`;
       report("reserved", [...path, "port"], `Istio's sidecar listens on ${app.port}`, fix);
@@ -61,3 +61,5 @@ export function checkRecords({ environment: { charts }, model, report }: Context
     else check(path, settings, 2);
   }
 }
+
+export const CONTAINER_RULES = [checkContainers, checkRecords];

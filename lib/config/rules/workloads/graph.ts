@@ -2,10 +2,10 @@ import { sortGraph } from "../../../model/graph";
 import { suggest } from "../../nearest";
 import type { Context } from "../context";
 
-export function checkDependencies({ settings, report, cite }: Context): void {
+export function checkDependencies({ settings, report }: Context): void {
   const databases = new Map(Object.entries(settings.databases));
   const entries = new Set([...Object.keys(settings.apps), ...databases.keys()]);
-  for (const [name, { dependsOn, database, namespace }] of Object.entries(settings.apps)) {
+  for (const [name, { dependsOn, database }] of Object.entries(settings.apps)) {
     dependsOn.forEach((other, index) => {
       if (entries.has(other)) return;
       const fix = suggest(
@@ -16,16 +16,13 @@ export function checkDependencies({ settings, report, cite }: Context): void {
         "databases",
       ]);
     });
-    if (!database) continue;
-    const home = databases.get(database)?.namespace;
-    if (home === undefined) {
-      const fix = suggest(database, [...databases.keys()], "declare it under databases");
-      report("unknown-name", ["apps", name, "database"], `there is no database called ${database}`, fix, ["databases"]);
-    } else if (home && namespace && home !== namespace) {
-      const where = cite(["databases", database, "namespace"]);
-      const message = `the app is in ${namespace} and ${where} is ${home}; its credentials stay in that namespace`;
-      report("conflict", ["apps", name, "database"], message, "remove the app's namespace, to share the database's");
-    }
+    const [cluster] = database?.split("/") ?? [];
+    if (!cluster || databases.has(cluster)) continue;
+    const holder = [...databases].find(([, entry]) => entry.databases?.includes(cluster))?.[0];
+    const fix = holder
+      ? `write ${holder}/${cluster}`
+      : suggest(cluster, [...databases.keys()], "declare it under databases");
+    report("unknown-name", ["apps", name, "database"], `there is no database called ${cluster}`, fix, ["databases"]);
   }
 }
 

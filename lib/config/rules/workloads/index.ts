@@ -1,16 +1,27 @@
 import { checkAppNames, checkHosts, checkKinds, checkPorts } from "./apps";
 import { checkCapacity, checkDisks } from "./capacity";
 import { checkLetsEncrypt } from "./certificates";
-import { checkAppCharts, checkRegistryCharts } from "./charts";
-import { checkContainers, checkRecords } from "./containers";
+import { CHART_RULES } from "./charts";
+import { CONTAINER_RULES } from "./containers";
 import { checkCycles, checkDependencies } from "./graph";
+import { MANIFEST_RULES } from "./manifests";
 import { checkCanary, checkNamespaces } from "./namespaces";
 import { checkApexChart, checkCertManagerValues, checkOperatorCharts, checkOperatorVersions } from "./operators";
 import { checkNodeLabels, checkPlacement, checkPools } from "./pools";
+import { VOLUME_RULES } from "./volumes";
 
 export const WORKLOAD_RULES = [
   ...[checkOperatorCharts, checkOperatorVersions, checkApexChart, checkCertManagerValues],
   ...[checkPools, checkNodeLabels, checkPlacement, checkCapacity, checkDisks, checkNamespaces, checkCanary],
-  ...[checkKinds, checkPorts, checkAppCharts, checkAppNames, checkHosts, checkDependencies, checkCycles],
-  ...[checkContainers, checkRecords, checkRegistryCharts, checkLetsEncrypt],
+  ...[
+    checkKinds,
+    checkPorts,
+    ...CHART_RULES,
+    ...MANIFEST_RULES,
+    checkAppNames,
+    checkHosts,
+    checkDependencies,
+    checkCycles,
+  ],
+  ...[...CONTAINER_RULES, ...VOLUME_RULES, checkLetsEncrypt],
 ];

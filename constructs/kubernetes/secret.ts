@@ -1,0 +1,12 @@
+import type { ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+import { Component } from "../terraform/component";
+
+export class Secret extends Component {
+  readonly ready!: ITerraformDependable;
+
+  constructor(scope: Construct, id: string, _props: object) {
+    super(scope, id);
+    throw new Error("not written yet");
+  }
+}

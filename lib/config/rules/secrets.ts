@@ -1,0 +1,3 @@
+import type { Context } from "./context";
+
+export const SECRET_RULES: ((context: Context) => void)[] = [];

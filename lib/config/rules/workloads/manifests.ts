@@ -1,0 +1,3 @@
+import type { Context } from "../context";
+
+export const MANIFEST_RULES: ((context: Context) => void)[] = [];

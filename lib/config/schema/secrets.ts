@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { VAULT_TYPE } from "../../model/ids";
+import * as is from "./values";
+import { optional } from "./values";
+
+const source = z.strictObject({
+  generate: optional(is.wholeNumber(8, 1024), "So many random letters and digits, made once, in the cluster."),
+  template: optional(is.text, "Text in which `{key}` is a key of this secret, and `{other/key}` one of another."),
+  keyVault: optional(
+    is.formatted(
+      /^[-a-zA-Z0-9]{1,127}$/,
+      "the name of a value in a vault",
+      "use up to 127 letters, digits and hyphens",
+    ),
+    "The name of a secret in the environment's `keyVault`.",
+  ),
+});
+
+const secret = z.strictObject({
+  keys: z
+    .record(is.secretKey, z.union([is.text, source]))
+    .describe("Its keys: text, which is no more secret than this file, or one of the three below."),
+  namespaces: optional(z.array(is.namespace), "Where to make it, beside the namespaces of the apps that name it."),
+  type: optional(is.reference, "The Secret's type, such as `kubernetes.io/basic-auth`.", "Opaque"),
+});
+
+export const secrets = z.record(is.lowerCaseName(40, "which leaves room in the names made from it"), secret);
+
+export const keyVault = z.union([
+  is.flag,
+  z.strictObject({ id: is.idOfType(`${VAULT_TYPE}/NAME`).describe("A vault of your own, which uses Azure RBAC.") }),
+]);

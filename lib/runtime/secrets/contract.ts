@@ -1,0 +1,7 @@
+export interface SecretTask {
+  readonly name: string;
+}
+
+export interface VaultSecretTask {
+  readonly name: string;
+}
