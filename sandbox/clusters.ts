@@ -1,9 +1,13 @@
 import { mkdtempSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { signIn } from "./arm/federation";
 import { CLUSTER } from "./arm/ids";
 import { ArmError, textField, type Json } from "./arm/protocol";
+import { mayPull } from "./arm/registries";
 import type { ArmResource, Store } from "./arm/store";
 import { clusterAdmins } from "./arm/types/authorization";
+import type { Vaults } from "./arm/vaults";
+import type { Azure } from "./cluster/azure";
 import { Cluster, type ClusterOptions } from "./cluster/cluster";
 import { Archives } from "./cluster/operators/cnpg/barman";
 import type { ArmedFaults, Fault } from "./faults/catalogue";
@@ -12,10 +16,11 @@ import { policyOf } from "./safeguards";
 
 const IN_CLUSTER: Fault[] = ["helm-timeout", "api-server-restart", "database-never-ready", "slow-role-propagation"];
 
-interface ClustersOptions extends Omit<ClusterOptions, "location" | "archives"> {
+interface ClustersOptions extends Omit<ClusterOptions, "location" | "archives" | "azure"> {
   /** Where kubectl is sent while there is no cluster, since it would otherwise try port 8080. */
   readonly noCluster: string;
   readonly earlierBackups?: boolean;
+  readonly vaults: Vaults;
 }
 
 /** Keeps one control plane running for each cluster resource, with the access and policy that Azure gives it. */
@@ -93,13 +98,29 @@ export class Clusters {
     try {
       const location = textField(resource, "location");
       const tenantId = textField(resource, "properties.aadProfile.tenantID");
-      const cluster = await Cluster.start({ ...this.options, directory, location, tenantId, archives: this.archives });
+      const { options, archives } = this;
+      const cluster = await Cluster.start({
+        ...options,
+        directory,
+        location,
+        tenantId,
+        archives,
+        azure: this.azureFor(id),
+      });
       this.running.set(uidOf(resource), { id, name, cluster });
     } catch (error) {
       this.store.delete(id);
       throw new ArmError(400, "SandboxFailure", `The control plane did not start: ${(error as Error).message}`);
     }
     await this.forwardFaults();
+  }
+
+  private azureFor(cluster: string): Azure {
+    return {
+      mayPull: (registry) => mayPull(this.store, cluster, registry),
+      signIn: (assertion) => signIn(this.store, cluster, assertion),
+      readSecret: (...request) => this.options.vaults.read(...request),
+    };
   }
 
   private propagate(): void {

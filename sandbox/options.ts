@@ -18,4 +18,6 @@ export interface SandboxOptions {
   readonly remoteState?: boolean;
   /** Take a restore that finds no backup here to read one from before the sandbox. @default it fails */
   readonly earlierBackups?: boolean;
+  /** Make up a value that a vault lacks. @default reading it fails */
+  readonly madeUpValues?: boolean;
 }

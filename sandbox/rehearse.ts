@@ -21,6 +21,8 @@ export interface RehearsalReport {
   readonly faults: readonly Fault[];
   /** What the real program or service never saw. */
   readonly standIns: readonly StandIn[];
+  /** The vault values that nobody had set, each as `vault/name`. */
+  readonly madeUp: readonly string[];
   readonly error?: string;
 }
 
@@ -122,8 +124,12 @@ export async function rehearse(
 ): Promise<void> {
   await prepare(projectDirectory, options, reporter);
   const directory = freshDirectory(projectDirectory);
-  // The backups that the file restores from are in Azure, where a rehearsal cannot look.
-  const sandbox = await Sandbox.start(projectDirectory, directory, { ...options, earlierBackups: true });
+  // The backups that the file restores from and the values of its vault are in Azure, where a rehearsal cannot look.
+  const sandbox = await Sandbox.start(projectDirectory, directory, {
+    ...options,
+    earlierBackups: true,
+    madeUpValues: true,
+  });
   for (const { restore } of Object.values(environment.databases)) {
     if (!restore || !readsHere({ restore }, environment)) continue;
     sandbox.leaveContainer(backupContainerId(environment, restore.database), environment.location);
@@ -138,7 +144,17 @@ export async function rehearse(
   const { steps } = rehearsal;
   const faults = sandbox.faults.struck;
   const standIns = sandbox.standIns.all;
-  report({ environment: environment.name, passed: !error, seconds, steps, faults, standIns, error: error?.message });
+  const madeUp = sandbox.vaults.madeUp.toSorted();
+  report({
+    environment: environment.name,
+    passed: !error,
+    seconds,
+    steps,
+    faults,
+    standIns,
+    madeUp,
+    error: error?.message,
+  });
   if (error instanceof DrydockError) {
     const details = [`its logs stay in ${directory} until the next rehearsal`];
     throw new DrydockError(error.message, { details }, error.exitCode);
@@ -153,5 +169,7 @@ export async function rehearse(
   if (Object.values(environment.databases).some(({ restore }) => restore)) {
     reporter.say("  The backups that `restore` reads were taken to exist, and to fit.");
   }
+  if (madeUp.length > 0)
+    reporter.say(`  These vault values were made up, and must be set on Azure: ${madeUp.join(", ")}`);
   reporter.say(`\n✓ rehearsed ${environment.name} in ${formatDuration(seconds)}`);
 }

@@ -15,6 +15,7 @@ import { CALLER_NAMES } from "./arm/rights";
 import { type ArmResource, Store } from "./arm/store";
 import type { Write } from "./arm/types/resource-type";
 import { STORAGE_SUFFIX } from "./arm/types/services";
+import { Vaults } from "./arm/vaults";
 import { tokenFor } from "./cluster/azure-rbac";
 import { chartRepository } from "./cluster/charts";
 import { Clusters } from "./clusters";
@@ -50,6 +51,7 @@ export async function prepare(projectDirectory: string, options: SandboxOptions,
 export class Sandbox {
   readonly faults = new ArmedFaults();
   readonly standIns = new StandIns();
+  readonly vaults: Vaults;
   private readonly store = new Store();
   private readonly azureFaults: AzureFaults;
   private readonly arm: ResourceManager;
@@ -67,10 +69,12 @@ export class Sandbox {
   ) {
     for (const fault of options.fault ?? []) this.faults.add(fault);
     this.azureFaults = new AzureFaults(this.faults, this.store);
+    this.vaults = new Vaults(this.store, options.madeUpValues);
     this.clusters = new Clusters(this.store, this.faults, {
       ...options,
       directory: endpoints.directory,
       bin: tools.bin,
+      vaults: this.vaults,
       appReadySeconds: options.readyAfter,
       noCluster: endpoints.gateway,
       onHelmInstall: () => this.signalCommands("software"),

@@ -26,7 +26,7 @@ export function query(store: Store, request: ArmRequest): Json {
     return { id, subscriptionId: name, tenantId: request.tenantId, displayName: "drydock sandbox", state: "Enabled" };
   }
   if (same(resource.type, ROLE_DEFINITION) && ROLE_NAMES[resource.name]) return roleDefinition(resource, resource.name);
-  if (/^Microsoft\.Network\//i.test(resource.type) && store.isForeign(resource)) {
+  if (/^Microsoft\.(Network|ContainerRegistry|KeyVault)\//i.test(resource.type) && store.isForeign(resource)) {
     return { id: resource.id, name: resource.name, type: resource.type, location: "global", properties: {} };
   }
   return same(resource.type, CLUSTER) ? clusterAnswer(store.require(resource)) : store.require(resource);

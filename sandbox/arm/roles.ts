@@ -1,8 +1,8 @@
-export const CLUSTER_ADMIN = "b1ff04bb-8a4e-4dc4-8eb5-8693973ce19b";
+export const CLUSTER_ADMIN = "Azure Kubernetes Service RBAC Cluster Admin";
 
 /** The built-in roles that can be assigned, by id: those of the platform, then those that apps commonly hold. */
 export const ROLE_NAMES: Readonly<Record<string, string>> = {
-  [CLUSTER_ADMIN]: "Azure Kubernetes Service RBAC Cluster Admin",
+  "b1ff04bb-8a4e-4dc4-8eb5-8693973ce19b": CLUSTER_ADMIN,
   "3498e952-d568-435e-9b2c-8d77e338d7f7": "Azure Kubernetes Service RBAC Admin",
   "a7ffa36f-339b-4b5c-8bdf-e2c188b2c0eb": "Azure Kubernetes Service RBAC Writer",
   "7f6c6a51-bcf8-42ba-9220-52d62157d7db": "Azure Kubernetes Service RBAC Reader",

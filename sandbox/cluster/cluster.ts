@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Fault } from "../faults/catalogue";
 import type { SandboxOptions } from "../options";
+import { type Azure, NO_AZURE } from "./azure";
 import { installBuiltIns } from "./built-ins";
 import { ControlPlane, type ControlPlaneOptions } from "./control-plane";
 import { observeInstalls, stallInstalls } from "./helm-installs";
@@ -12,6 +13,9 @@ import { Archives } from "./operators/cnpg/barman";
 import { runCloudNativePg } from "./operators/cnpg/operator";
 import { POD_ROLE } from "./operators/cnpg/types";
 import { CNPG_REVIEWERS } from "./operators/cnpg/webhooks";
+import { runElastic } from "./operators/elastic";
+import { runExternalSecrets } from "./operators/external-secrets/operator";
+import { EXTERNAL_SECRETS_REVIEWERS } from "./operators/external-secrets/webhooks";
 import { runCertManager, runGatewayController } from "./operators/ingress";
 import { runServiceWebhooks } from "./operators/service-webhooks";
 import { PolicyAddOn, type Policy } from "./policy/add-on";
@@ -30,6 +34,8 @@ export interface ClusterOptions extends ControlPlaneOptions, Pick<SandboxOptions
   readonly policyDelaySeconds?: number;
   /** What backup storage holds. @default nothing */
   readonly archives?: Archives;
+  /** Its registries, identities and vaults. @default none */
+  readonly azure?: Azure;
   /** Called once for each Helm release, while its install is pending. The install waits for it. */
   readonly onHelmInstall?: (release: string) => Promise<void>;
   /** Told of each object that Helm creates. */
@@ -136,16 +142,19 @@ export class Cluster {
   }
 
   private runStandIns(): void {
-    const { directory, location, appReadySeconds } = this.options;
+    const { directory, location, appReadySeconds, azure = NO_AZURE } = this.options;
     const world = new World(this.plane.api, join(directory, "stand-ins.log"), this.stopping.signal);
     runKarpenter(world, location);
     runDiskDriver(world, location);
-    runServiceWebhooks(world, this.plane.egress, CNPG_REVIEWERS);
+    runServiceWebhooks(world, this.plane.egress, new Map([...CNPG_REVIEWERS, ...EXTERNAL_SECRETS_REVIEWERS]));
     runCloudNativePg(world, this.options.archives ?? new Archives());
     runCertManager(world);
+    runExternalSecrets(world, azure);
+    runElastic(world);
     runGatewayController(world);
     this.wakeKubelet = runKubelet(world, {
       appReadySeconds,
+      mayPull: azure.mayPull,
       failsProbe: (pod) => this.faults.has("database-never-ready") && pod.metadata.labels?.[POD_ROLE] === "instance",
     });
   }

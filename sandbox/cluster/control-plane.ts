@@ -26,7 +26,16 @@ export interface ControlPlaneOptions {
 // The node lifecycle controller is left out: it would want a lease renewed for every node.
 const CONTROLLERS = [
   ...["namespace", "serviceaccount", "garbagecollector", "resourcequota", "podgc", "disruption"],
-  ...["deployment", "replicaset", "statefulset", "daemonset", "job", "cronjob"],
+  ...[
+    "deployment",
+    "replicaset",
+    "statefulset",
+    "daemonset",
+    "job",
+    "cronjob",
+    "ttl-after-finished",
+    "horizontalpodautoscaling",
+  ],
   ...["persistentvolume-binder", "pvc-protection", "pv-protection"],
 ];
 const APISERVER = "kube-apiserver";
@@ -167,7 +176,11 @@ export class ControlPlane {
     };
     if (scheduler) this.run("kube-scheduler", common);
     if (controllers.length === 0) return;
-    const own = { controllers: controllers.join(), "flex-volume-plugin-dir": join(directory, "flex-volumes") };
+    const own = {
+      controllers: controllers.join(),
+      "flex-volume-plugin-dir": join(directory, "flex-volumes"),
+      "horizontal-pod-autoscaler-sync-period": "3s",
+    };
     this.run("kube-controller-manager", { ...common, ...own });
   }
 

@@ -16,7 +16,6 @@ export const CUSTOM_KINDS = {
   Backup: ["postgresql.cnpg.io/v1", "backups"],
   ScheduledBackup: ["postgresql.cnpg.io/v1", "scheduledbackups"],
   Database: ["postgresql.cnpg.io/v1", "databases"],
-  DatabaseRole: ["postgresql.cnpg.io/v1", "databaseroles"],
   ObjectStore: ["barmancloud.cnpg.io/v1", "objectstores"],
   Certificate: ["cert-manager.io/v1", "certificates"],
   Issuer: ["cert-manager.io/v1", "issuers"],

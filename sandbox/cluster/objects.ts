@@ -63,6 +63,8 @@ export interface SourceReference {
   name: string;
   key?: string;
   optional?: boolean;
+  /** In a volume, the keys to mount. */
+  items?: { key: string }[];
 }
 
 export interface Container {
@@ -71,6 +73,8 @@ export interface Container {
   command?: string[];
   resources?: ResourceRequirements;
   restartPolicy?: string;
+  terminationMessagePolicy?: string;
+  ports?: { name?: string; containerPort: number }[];
   livenessProbe?: object;
   readinessProbe?: object;
   startupProbe?: object;
@@ -102,6 +106,7 @@ export interface PodSpec {
   nodeName?: string;
   restartPolicy?: string;
   serviceAccountName?: string;
+  imagePullSecrets?: { name: string }[];
   nodeSelector?: Labels;
   tolerations?: (Partial<Taint> & { operator?: string })[];
   topologySpreadConstraints?: Spread[];
@@ -115,7 +120,8 @@ export interface PodSpec {
   volumes?: {
     name: string;
     persistentVolumeClaim?: { claimName: string };
-    secret?: { secretName: string; optional?: boolean };
+    secret?: Omit<SourceReference, "name"> & { secretName: string };
+    projected?: { sources?: { secret?: SourceReference; configMap?: SourceReference }[] };
     configMap?: SourceReference;
     hostPath?: { path: string };
   }[];
@@ -127,16 +133,19 @@ export type Node = Resource<{ taints?: Taint[] }, { capacity: Labels; allocatabl
 export type Service = Resource<{
   selector?: Labels;
   clusterIP?: string;
-  ports?: { port: number; protocol?: string }[];
+  ports?: { port: number; targetPort?: number | string; protocol?: string }[];
 }>;
-export type Claim = Resource<{
-  storageClassName?: string;
-  volumeName?: string;
-  accessModes: string[];
-  resources: ResourceRequirements;
-}>;
+export type Claim = Resource<
+  {
+    storageClassName?: string;
+    volumeName?: string;
+    accessModes: string[];
+    resources: ResourceRequirements;
+  },
+  { capacity: Labels }
+>;
 export type Volume = Resource<
-  { persistentVolumeReclaimPolicy: string; nodeAffinity?: { required: NodeSelector } },
+  { capacity?: Labels; persistentVolumeReclaimPolicy: string; nodeAffinity?: { required: NodeSelector } },
   { phase: string }
 >;
 

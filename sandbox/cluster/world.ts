@@ -1,9 +1,10 @@
+import { createHash } from "node:crypto";
 import { EventEmitter, once, setMaxListeners } from "node:events";
 import { appendFileSync } from "node:fs";
 import { KubeStatusError } from "../../lib/clients/kube/errors";
 import type { Api } from "./api";
 import { CUSTOM_KINDS, definitionName, type CustomKind } from "./crds";
-import { hasCondition, type Manifest, type Resource } from "./objects";
+import { hasCondition, type Manifest, type Resource, timestamp } from "./objects";
 
 const BUILT_IN = {
   Pod: "/api/v1/pods",
@@ -115,6 +116,20 @@ export class World {
 
   setStatus(object: Resource, status: object): Promise<void> {
     return this.patch(object, { metadata: { uid: object.metadata.uid }, status }, "/status");
+  }
+
+  /** Records an event about an object. The same one again only moves its time. */
+  async record(object: Resource, type: "Normal" | "Warning", reason: string, message: string): Promise<void> {
+    const {
+      apiVersion,
+      kind,
+      metadata: { name, namespace, uid },
+    } = object;
+    const id = createHash("sha256").update(`${uid} ${reason} ${message}`).digest("hex").slice(0, 16);
+    const metadata = { name: `${name.slice(0, 200)}.${id}`, namespace: namespace ?? "default" };
+    const involvedObject = { apiVersion, kind, name, namespace, uid };
+    const event = { involvedObject, type, reason, message, lastTimestamp: timestamp() };
+    await this.api.apply({ apiVersion: "v1", kind: "Event", metadata, ...event }).catch((error) => this.report(error));
   }
 
   async remove(object: Resource | undefined, gracePeriodSeconds?: number): Promise<void> {

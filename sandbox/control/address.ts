@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
+import type { Caller } from "../arm/rights";
+import type { VaultValue } from "../arm/vaults";
 import type { Fault } from "../faults/catalogue";
 
 /** One request is one line of JSON, and so is its answer. */
@@ -8,7 +10,8 @@ export type Request =
   | { readonly do: "describe" | "stop" }
   | { readonly do: "started"; readonly group: number }
   | { readonly do: "ended"; readonly group: number; readonly failed: boolean }
-  | { readonly do: "arm" | "clear"; readonly fault: Fault };
+  | { readonly do: "arm" | "clear"; readonly fault: Fault }
+  | { readonly do: "set"; readonly caller: Caller; readonly entry: VaultValue };
 
 export interface Answer {
   readonly result?: unknown;

@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { DrydockError, type ExitCode, UserError } from "../../lib/errors";
 import type { Reporter } from "../../lib/reporter";
 import type { Caller } from "../arm/rights";
+import type { VaultValue } from "../arm/vaults";
 import { runCommand } from "../command";
 import type { Fault } from "../faults/catalogue";
 import type { Endpoints } from "../variables";
@@ -106,6 +107,11 @@ export function changeFaults(
     const { armed, struck } = (await connection.ask({ do: "describe" })) as Description;
     return { armed, struck };
   });
+}
+
+/** Resolves with the name of the vault that now holds the value. */
+export function setVaultValue(projectDirectory: string, caller: Caller, entry: VaultValue): Promise<string> {
+  return using(projectDirectory, (connection) => connection.ask({ do: "set", caller, entry }) as Promise<string>);
 }
 
 /** Resolves, once everything has ended, with whether a sandbox was running. */

@@ -74,6 +74,8 @@ async function serveClient(client: Socket, secret: string, sandbox: Sandbox, end
         return sandbox.armFault(request.fault);
       case "clear":
         return sandbox.clearFault(request.fault);
+      case "set":
+        return sandbox.vaults.set(request.caller, request.entry);
       case "stop":
         return end();
     }

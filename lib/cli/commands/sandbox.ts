@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { text as readAll } from "node:stream/consumers";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Caller, CALLER_NAMES } from "../../../sandbox/arm/rights";
 import { type Fault, FAULTS, isLasting } from "../../../sandbox/faults/catalogue";
@@ -51,6 +52,10 @@ function withSandboxOptions(command: Command): Command {
     .addHelpText("after", FAULT_HELP);
 }
 
+function callerOption(): Option {
+  return new Option("--as <role>", "whose rights to use").choices(CALLER_NAMES).default("owner");
+}
+
 function client(): Promise<typeof import("../../../sandbox/control/client")> {
   return import("../../../sandbox/control/client");
 }
@@ -70,6 +75,21 @@ async function start(
   await serve(context.projectDirectory, options, announce);
 }
 
+async function setSecret(
+  context: CommandContext,
+  name: string,
+  { vault, as }: { vault?: string; as: Caller },
+): Promise<void> {
+  if (process.stdin.isTTY) {
+    throw new UserError("the value is read from standard input", {
+      next: `run \`echo VALUE | drydock sandbox secret ${name}\``,
+    });
+  }
+  const value = (await readAll(process.stdin)).replace(/\r?\n$/, "");
+  const holder = await (await client()).setVaultValue(context.projectDirectory, as, { vault, name, value });
+  context.reporter.say(`✓ ${name} is set in the sandbox's ${holder}`);
+}
+
 export function sandboxCommand(program: Command, context: CommandContext): void {
   const sandbox = program
     .command("sandbox")
@@ -82,7 +102,7 @@ export function sandboxCommand(program: Command, context: CommandContext): void 
   sandbox
     .command("exec")
     .description("run a command against the sandbox, with real credentials and state hidden from it")
-    .addOption(new Option("--as <role>", "whose rights to use").choices(CALLER_NAMES).default("owner"))
+    .addOption(callerOption())
     .argument("<command...>", "for example: drydock up dev, npx cdktf deploy dev-infra, or kubectl get pods -A")
     .passThroughOptions()
     .action(async (command: string[], { as }: { as: Caller }) => {
@@ -102,6 +122,13 @@ export function sandboxCommand(program: Command, context: CommandContext): void 
       const text = `armed: ${armed.join(", ") || "none"}\nstruck: ${struck.join(", ") || "none"}`;
       context.reporter.output(json ? JSON.stringify({ armed, struck }) : text);
     });
+  sandbox
+    .command("secret")
+    .description("set a secret in a key vault of the running sandbox, to what is on standard input")
+    .argument("<name>", "its name in the vault")
+    .option("--vault <name>", "which vault, if there are several")
+    .addOption(callerOption())
+    .action((name: string, options: { vault?: string; as: Caller }) => setSecret(context, name, options));
   sandbox
     .command("stop")
     .description("stop the sandbox, and delete all that was deployed in it")

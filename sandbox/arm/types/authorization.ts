@@ -1,16 +1,12 @@
+import { principalsOf, roleOf, scopesHeld } from "../holders";
 import { EXEMPTION, parseId, ROLE_ASSIGNMENT, same, within } from "../ids";
 import { ArmError, merge, refuse, textField, type Json } from "../protocol";
-import { authorize, CALLER_NAMES, CALLERS, type Caller } from "../rights";
+import { authorize, CALLER_NAMES, type Caller } from "../rights";
 import { CLUSTER_ADMIN, ROLE_NAMES } from "../roles";
 import type { Store } from "../store";
 import type { ResourceType } from "./resource-type";
 
 const GUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
-/** The id of the role that an assignment grants. */
-function roleOf(assignment: Json): string {
-  return parseId(textField(assignment, "properties.roleDefinitionId")).name.toLowerCase();
-}
 
 function grantOf(assignment: Json): string {
   return `${roleOf(assignment)} ${textField(assignment, "properties.principalId").toLowerCase()}`;
@@ -18,13 +14,8 @@ function grantOf(assignment: Json): string {
 
 /** The callers who hold Cluster Admin: by their own id, or as one of the deployers' principals. */
 export function clusterAdmins(store: Store, cluster: string): Caller[] {
-  const holders = store
-    .list(ROLE_ASSIGNMENT)
-    .filter((assignment) => roleOf(assignment) === CLUSTER_ADMIN && within(cluster, parseId(assignment.id).parent))
-    .map((assignment) => textField(assignment, "properties.principalId").toLowerCase());
-  return CALLER_NAMES.filter((caller) =>
-    holders.some((id) => id === CALLERS[caller].id || (caller !== "security" && store.deployers.has(id))),
-  );
+  const scopesOf = (caller: Caller): string[] => scopesHeld(store, principalsOf(store, caller), [CLUSTER_ADMIN]);
+  return CALLER_NAMES.filter((caller) => scopesOf(caller).some((scope) => within(cluster, scope)));
 }
 
 export const authorizationTypes: Record<string, ResourceType> = {

@@ -1,6 +1,7 @@
 import { admissionRule, webhookConfiguration } from "../admission";
 import { type CrdFolders, definitions } from "../crds";
-import { chartFiles, deployment, helm, NAMESPACE, podTemplate, service } from "./template";
+import { ELASTIC_OPERATOR } from "../operators/elastic";
+import { chartFiles, deployment, helm, NAMESPACE, podTemplate, service, serviceAccount, statefulSet } from "./template";
 import type { Chart, ChartFiles, Component } from "./template";
 
 type ChartBuilder = (upstreamCrds?: CrdFolders) => Chart;
@@ -25,7 +26,7 @@ const cloudNativePg: ChartBuilder = (upstream) => {
       const rule = admissionRule(["postgresql.cnpg.io"], [`${kind}s`]);
       return serviceWebhook(`${verb[0]}${kind}.cnpg.io`, "cnpg-webhook-service", path, rule);
     });
-  const crds = definitions(["Cluster", "Backup", "ScheduledBackup", "Database", "DatabaseRole"], upstream);
+  const crds = definitions(["Cluster", "Backup", "ScheduledBackup", "Database"], upstream);
   return {
     values: { crds: { create: true } },
     crds: { definitions: crds, when: ".Values.crds.create", keep: "true" },
@@ -114,14 +115,95 @@ const certManager: ChartBuilder = (upstream) => {
 const externalDns: ChartBuilder = (upstream) => {
   const controller = component("external-dns", BOTH, { name: RELEASE, volumes: helm(".Values.extraVolumes") });
   const account = helm('default "external-dns" .Values.serviceAccount.name');
-  const metadata = { name: account, namespace: NAMESPACE, annotations: helm(".Values.serviceAccount.annotations") };
   return {
     values: { serviceAccount: { create: true, annotations: {} } },
     unmanagedCrds: definitions(["DNSEndpoint"], upstream),
     objects: [
-      { when: ".Values.serviceAccount.create", object: { apiVersion: "v1", kind: "ServiceAccount", metadata } },
+      { when: ".Values.serviceAccount.create", object: serviceAccount(account) },
       deployment(controller, { serviceAccountName: account }),
       service(controller, controller.name, 7979),
+    ],
+  };
+};
+
+const externalSecrets: ChartBuilder = (upstream) => {
+  const part = (suffix: string, container: string, values: string): Component =>
+    component(`external-secrets${suffix}`, [], { switchedProbes: BOTH, container, values });
+  const probes = (ready: boolean): object => ({
+    livenessProbe: { enabled: false },
+    readinessProbe: { enabled: ready },
+  });
+  const webhook = { ...part("-webhook", "webhook", ".Values.webhook"), port: 10250 };
+  const validates = (kind: string): object => {
+    const rule = admissionRule(["external-secrets.io"], [`${kind}s`], ["CREATE", "UPDATE", "DELETE"]);
+    const path = `/validate-external-secrets-io-v1-${kind}`;
+    const failurePolicy = helm(".Values.webhook.failurePolicy");
+    return { ...serviceWebhook(`validate.${kind}.external-secrets.io`, webhook.name, path, rule), failurePolicy };
+  };
+  const ofWebhook = [
+    deployment(webhook),
+    service(webhook, webhook.name, 443),
+    webhookConfiguration("Validating", "secretstore-validate", ["secretstore", "clustersecretstore"].map(validates)),
+    webhookConfiguration("Validating", "externalsecret-validate", [validates("externalsecret")]),
+  ];
+  return {
+    values: {
+      installCRDs: true,
+      crds: { annotations: {} },
+      ...probes(false),
+      webhook: { create: true, failurePolicy: "Fail", ...probes(true) },
+      certController: { create: true, ...probes(true) },
+    },
+    crds: {
+      definitions: definitions(["SecretStore", "ClusterSecretStore", "ExternalSecret"], upstream),
+      when: ".Values.installCRDs",
+      keep: '(eq (get .Values.crds.annotations "helm.sh/resource-policy") "keep")',
+    },
+    objects: [
+      deployment(part("", "external-secrets", ".Values")),
+      {
+        when: ".Values.certController.create",
+        object: deployment(part("-cert-controller", "cert-controller", ".Values.certController")),
+      },
+      ...ofWebhook.map((object) => ({ when: ".Values.webhook.create", object })),
+    ],
+  };
+};
+
+/** As ECK 3.5, whose operator has no probes. */
+const elastic: ChartBuilder = (upstream) => {
+  const operator = component(ELASTIC_OPERATOR, [], { container: "manager", port: 9443 });
+  const account = helm(`default "${ELASTIC_OPERATOR}" .Values.serviceAccount.name`);
+  const endpoint = `${ELASTIC_OPERATOR}-webhook`;
+  const webhooks = [
+    ["es", "elasticsearch", "elasticsearches"],
+    ["kb", "kibana", "kibanas"],
+  ].map(([short, kind, plural = ""]) => {
+    const [path, rule] = [
+      `/validate-${kind}-k8s-elastic-co-v1-${kind}`,
+      admissionRule([`${kind}.k8s.elastic.co`], [plural]),
+    ];
+    const failurePolicy = helm(".Values.webhook.failurePolicy");
+    return { ...serviceWebhook(`elastic-${short}-validation-v1.k8s.elastic.co`, endpoint, path, rule), failurePolicy };
+  });
+  const configuration = helm(`printf "${ELASTIC_OPERATOR}.%s.k8s.elastic.co" .Release.Namespace`);
+  const ofWebhook = [service(operator, endpoint, 443), webhookConfiguration("Validating", configuration, webhooks)];
+  return {
+    values: {
+      installCRDs: true,
+      serviceAccount: { create: true },
+      resources: { requests: { cpu: "100m", memory: "150Mi" }, limits: { cpu: 1, memory: "1Gi" } },
+      webhook: { enabled: true, failurePolicy: "Ignore" },
+    },
+    crds: {
+      definitions: definitions(["Elasticsearch", "Kibana"], upstream),
+      when: ".Values.installCRDs",
+      keep: "true",
+    },
+    objects: [
+      { when: ".Values.serviceAccount.create", object: serviceAccount(account) },
+      statefulSet(operator, { serviceAccountName: account }),
+      ...ofWebhook.map((object) => ({ when: ".Values.webhook.enabled", object })),
     ],
   };
 };
@@ -144,6 +226,8 @@ const OPERATORS = new Map<string, ChartBuilder>([
   ["plugin-barman-cloud", barmanCloud],
   ["cert-manager", certManager],
   ["external-dns", externalDns],
+  ["external-secrets", externalSecrets],
+  ["eck-operator", elastic],
 ]);
 
 export function isOperator(chart: string): boolean {

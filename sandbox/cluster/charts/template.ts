@@ -54,12 +54,20 @@ export function chartFiles(
   return files;
 }
 
+type Probe = "livenessProbe" | "readinessProbe";
+
 export interface Component {
   readonly name: string;
   /** The value of its `app.kubernetes.io/name` label. */
   readonly app: string;
   readonly image: string;
-  readonly probes: readonly ("livenessProbe" | "readinessProbe")[];
+  readonly probes: readonly Probe[];
+  /** Probes that it has only where the value `<probe>.enabled` is true. @default none */
+  readonly switchedProbes?: readonly Probe[];
+  /** @default "main" */
+  readonly container?: string;
+  /** What its Service sends to. @default 8080 */
+  readonly port?: number;
   /** Where its settings are. @default ".Values" */
   readonly values?: string;
   readonly volumes?: unknown;
@@ -72,10 +80,15 @@ function selectorOf({ app }: Component): Labels {
 }
 
 export function podTemplate(component: Component, extra: object = {}): object {
-  const { app, image, probes, values = ".Values", volumes } = component;
+  const { app, image, probes, switchedProbes = [], values = ".Values", volumes } = component;
   const setting = (key: string): string => helm(`${values}.${key}`);
-  const handlers = Object.fromEntries(probes.map((probe) => [probe, { tcpSocket: { port: PORT } }]));
-  const container = { name: "main", image, resources: setting("resources"), ...handlers };
+  const switched = (probe: Probe): string =>
+    helm(`ternary (dict "tcpSocket" (dict "port" ${PORT})) nil ${values}.${probe}.enabled`);
+  const handlers = Object.fromEntries([
+    ...probes.map((probe) => [probe, { tcpSocket: { port: PORT } }]),
+    ...switchedProbes.map((probe) => [probe, switched(probe)]),
+  ]);
+  const container = { name: component.container ?? "main", image, resources: setting("resources"), ...handlers };
   const own = `dict "app.kubernetes.io/name" "${app}" "app.kubernetes.io/instance" .Release.Name`;
   const placement = ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"];
   return {
@@ -100,12 +113,21 @@ export function deployment(component: Component, podSpec?: object): object {
   };
 }
 
+export function statefulSet(component: Component, podSpec?: object): object {
+  return { ...deployment(component, podSpec), kind: "StatefulSet" };
+}
+
 export function service(component: Component, name: string, port: number | string, labels: Labels = {}): object {
   const selector = selectorOf(component);
   return {
     apiVersion: "v1",
     kind: "Service",
     metadata: { name, namespace: NAMESPACE, labels: { ...selector, ...labels } },
-    spec: { selector, ports: [{ port, targetPort: PORT }] },
+    spec: { selector, ports: [{ port, targetPort: component.port ?? PORT }] },
   };
+}
+
+export function serviceAccount(name: string): object {
+  const metadata = { name, namespace: NAMESPACE, annotations: helm(".Values.serviceAccount.annotations") };
+  return { apiVersion: "v1", kind: "ServiceAccount", metadata };
 }

@@ -1,4 +1,4 @@
-import { quantity, ZONE, type Claim, type Resource, type Volume } from "../objects";
+import { condition, isFinished, quantity, ZONE, type Claim, type Pod, type Resource, type Volume } from "../objects";
 import type { World } from "../world";
 
 export const DISK_DRIVER = "disk.csi.azure.com";
@@ -35,9 +35,32 @@ export function runDiskDriver(world: World, location: string): void {
     });
   };
 
-  world.control(["PersistentVolumeClaim", "PersistentVolume", "StorageClass", "Node"], () => {
+  world.control(["PersistentVolumeClaim", "PersistentVolume", "StorageClass", "Node", "Pod"], () => {
     const released = world.all<Volume>("PersistentVolume").filter(({ status }) => status?.phase === "Released");
     const unwanted = released.filter(({ spec }) => spec.persistentVolumeReclaimPolicy === "Delete");
-    return [...world.all<Claim>("PersistentVolumeClaim").map(provision), ...unwanted.map((disk) => world.remove(disk))];
+    const claims = world.all<Claim>("PersistentVolumeClaim");
+    return [
+      ...claims.map(provision),
+      ...claims.map((claim) => grow(world, claim)),
+      ...unwanted.map((disk) => world.remove(disk)),
+    ];
   });
+}
+
+/** The disk grows at once. Its file system, which is the size that the claim reports, grows only while it is mounted. */
+async function grow(world: World, claim: Claim): Promise<void> {
+  const { metadata, spec, status } = claim;
+  const storage = spec.resources.requests?.storage;
+  if (!status?.capacity || quantity(storage) <= quantity(status.capacity.storage)) return;
+  const disk = world.find<Volume>("PersistentVolume", spec.volumeName);
+  if (!disk || quantity(storage) > LARGEST_DISK) return;
+  await world.patch(disk, { spec: { capacity: { storage } } });
+  const mounts = (pod: Pod): boolean =>
+    !!pod.spec.nodeName &&
+    !isFinished(pod) &&
+    !!pod.spec.volumes?.some((each) => each.persistentVolumeClaim?.claimName === metadata.name);
+  const message = "Waiting for user to (re-)start a pod to finish file system resize of volume on node.";
+  const pending = { conditions: [condition(claim, "FileSystemResizePending", true, "", message)] };
+  const mounted = world.all<Pod>("Pod", metadata.namespace).some(mounts);
+  await world.setStatus(claim, mounted ? { capacity: { storage }, conditions: null } : pending);
 }

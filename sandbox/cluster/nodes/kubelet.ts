@@ -1,8 +1,8 @@
 import { isFinished, isReady, timestamp, type Pod, type Resource } from "../objects";
 import type { Requeue, World } from "../world";
-import { MAX_RESTARTS, waitingReason, podStatus, type KeysOf } from "./pod-status";
+import { MAX_RESTARTS, mountFailures, waitingReason, podStatus, type Sources } from "./pod-status";
 
-interface KubeletOptions {
+interface KubeletOptions extends Pick<Sources, "mayPull"> {
   /** From an app's start until it is ready. Operators and databases are always quick. */
   readonly appReadySeconds?: number;
   /** Whether a pod that has started keeps failing its readiness probe. */
@@ -15,11 +15,17 @@ const WORTH_REPORTING_SECONDS = 1;
 const QUICK_SECONDS = 0.3;
 
 function isApp({ metadata: { namespace = "", labels } }: Pod): boolean {
-  return !["cnpg-system", "cert-manager", "external-dns"].includes(namespace) && !labels?.["cnpg.io/cluster"];
+  return (
+    !["cnpg-system", "cert-manager", "external-dns", "external-secrets"].includes(namespace) &&
+    !labels?.["cnpg.io/cluster"]
+  );
 }
 
 /** The kubelet of every node. Returns a function to call when the answer of `failsProbe` may have changed. */
-export function runKubelet(world: World, { appReadySeconds = QUICK_SECONDS, failsProbe }: KubeletOptions): () => void {
+export function runKubelet(
+  world: World,
+  { appReadySeconds = QUICK_SECONDS, failsProbe, mayPull }: KubeletOptions,
+): () => void {
   const clocks = new Map<string | undefined, { since: number; startedAt: string; blocked: boolean }>();
 
   const syncPod = async (pod: Pod, requeue: Requeue): Promise<void> => {
@@ -33,24 +39,36 @@ export function runKubelet(world: World, { appReadySeconds = QUICK_SECONDS, fail
     }
     if (isFinished(pod) || isReady(pod)) return void clocks.delete(uid);
 
-    const keysOf: KeysOf = (kind, name) => {
+    const keysOf: Sources["keysOf"] = (kind, name) => {
       const source = world.find<Resource & { data?: object; binaryData?: object }>(kind, name, namespace);
       return source && Object.keys({ ...source.data, ...source.binaryData });
     };
     const { containers, initContainers = [], restartPolicy } = pod.spec;
-    const blocked = [...initContainers, ...containers].some((container) => waitingReason(pod, container, keysOf));
+    const sources = { keysOf, mayPull };
+    const reasons = [...initContainers, ...containers].flatMap(
+      (each) => waitingReason(pod, each, sources)?.reason ?? [],
+    );
+    const blocked = reasons.length > 0;
     const known = clocks.get(uid);
     const clock =
       known?.blocked === blocked ? known : { since: Date.now(), startedAt: known?.startedAt ?? timestamp(), blocked };
     clocks.set(uid, clock);
+    if (clock !== known) {
+      for (const failure of mountFailures(pod, sources)) await world.record(pod, "Warning", "FailedMount", failure);
+    }
 
     const seconds = (Date.now() - clock.since) / 1000;
     const readySeconds = isApp(pod) ? appReadySeconds : QUICK_SECONDS;
     const starting = seconds < readySeconds;
     if (starting) requeue((readySeconds - seconds) * 1000);
-    if (seconds < MAX_RESTARTS) requeue(1000);
+    // A grant in Azure changes nothing in the cluster, so a pull is tried again by the clock.
+    if (seconds < MAX_RESTARTS || reasons.includes("ErrImagePull")) requeue(1000);
     if (starting && readySeconds < WORTH_REPORTING_SECONDS && restartPolicy === "Always") return;
-    await world.setStatus(pod, podStatus(pod, keysOf, { ...clock, seconds, ready: !starting && !failsProbe(pod) }));
+    const progress = {
+      ready: !starting && !failsProbe(pod),
+      working: starting && readySeconds >= WORTH_REPORTING_SECONDS,
+    };
+    await world.setStatus(pod, podStatus(pod, sources, { ...clock, seconds, ...progress }));
   };
 
   return world.control(["Pod", "Secret", "ConfigMap"], (requeue) => {

@@ -1,7 +1,12 @@
 import { condition, type Container, type Pod, type SourceReference } from "../objects";
 
-/** The keys of a Secret or ConfigMap in the pod's namespace, or undefined when there is none. */
-export type KeysOf = (kind: "Secret" | "ConfigMap", name: string) => readonly string[] | undefined;
+/** What a pod may need from outside itself. */
+export interface Sources {
+  /** The keys of a Secret or ConfigMap in the pod's namespace, or undefined when there is none. */
+  keysOf(kind: "Secret" | "ConfigMap", name: string): readonly string[] | undefined;
+  /** Whether the kubelet may pull from the Azure container registry of this name. */
+  mayPull(registry: string): boolean;
+}
 
 export interface Waiting {
   readonly reason: string;
@@ -13,6 +18,8 @@ interface PodClock {
   readonly seconds: number;
   readonly startedAt: string;
   readonly ready: boolean;
+  /** Whether a Job that will succeed is still at work. @default false */
+  readonly working?: boolean;
 }
 
 interface Report {
@@ -22,31 +29,54 @@ interface Report {
 }
 
 const IMAGE = /^[a-zA-Z0-9.-]+(:\d+)?(\/[a-z0-9._-]+)*(:\w[\w.-]*)?(@\w+:[0-9a-f]{32,})?$/;
+/** All that a failing container has logged. */
+const LOG = "no container runs in the sandbox; this one fails because its command is `false`";
 export const MAX_RESTARTS = 5;
 
-/** Why a container cannot be created, in the kubelet's words. */
-export function waitingReason({ metadata, spec }: Pod, container: Container, keysOf: KeysOf): Waiting | undefined {
-  const missing = (kind: "Secret" | "ConfigMap", source?: SourceReference): string[] => {
-    if (!source || source.optional) return [];
+/** Why each volume that cannot be mounted cannot, in the words of the kubelet's event. */
+export function mountFailures({ spec: { volumes = [] } }: Pod, { keysOf }: Sources): string[] {
+  const lacks = (kind: "Secret" | "ConfigMap", source?: SourceReference): string[] => {
+    // Every namespace has that ConfigMap on a real cluster.
+    if (!source || source.optional || source.name === "kube-root-ca.crt") return [];
     const keys = keysOf(kind, source.name);
     if (!keys) return [`${kind.toLowerCase()} "${source.name}" not found`];
-    const { key, name } = source;
-    return key && !keys.includes(key) ? [`couldn't find key ${key} in ${kind} ${metadata.namespace}/${name}`] : [];
+    const what = kind === "Secret" ? "references non-existent secret" : "configmap references non-existent config";
+    return (source.items ?? []).filter(({ key }) => !keys.includes(key)).map(({ key }) => `${what} key: ${key}`);
   };
-  const unmounted = spec.volumes?.flatMap(({ secret, configMap }) => [
-    ...missing("Secret", secret && { name: secret.secretName, optional: secret.optional }),
-    // Every namespace has this one on a real cluster.
-    ...(configMap?.name === "kube-root-ca.crt" ? [] : missing("ConfigMap", configMap)),
-  ]);
-  if (unmounted?.length) return { reason: "ContainerCreating" };
+  return volumes.flatMap(({ name, secret, configMap, projected }) =>
+    (projected?.sources ?? [{ secret: secret && { ...secret, name: secret.secretName }, configMap }])
+      .flatMap((source) => [...lacks("Secret", source.secret), ...lacks("ConfigMap", source.configMap)])
+      .map((problem) => `MountVolume.SetUp failed for volume "${name}" : ${problem}`),
+  );
+}
 
+/** Why an image cannot be pulled, in containerd's words. */
+function pullFailure({ spec }: Pod, image: string, { keysOf, mayPull }: Sources): string | undefined {
+  if (/^[^/]+\.invalid(:\d+)?\//.test(image)) return "no such host";
+  const [, host, registry, repository = ""] = /^(([a-z\d]+)(?:-\w+)?\.azurecr\.io)\/([^:@]+)/i.exec(image) ?? [];
+  if (!registry || spec.imagePullSecrets?.some(({ name }) => keysOf("Secret", name)) || mayPull(registry))
+    return undefined;
+  const token = `https://${host}/oauth2/token?scope=${encodeURIComponent(`repository:${repository}:pull`)}&service=${host}`;
+  return `failed to resolve reference "${image}": failed to authorize: failed to fetch anonymous token: unexpected status from GET request to ${token}: 401 Unauthorized`;
+}
+
+/** Why a container cannot be created, in the kubelet's words. */
+export function waitingReason(pod: Pod, container: Container, sources: Sources): Waiting | undefined {
+  if (mountFailures(pod, sources).length > 0) return { reason: "ContainerCreating" };
   const { image, env = [], envFrom = [] } = container;
   if (!IMAGE.test(image)) {
     return { reason: "InvalidImageName", message: `couldn't parse image name "${image}": invalid reference format` };
   }
-  if (/^[^/]+\.invalid(:\d+)?\//.test(image)) {
-    return { reason: "ErrImagePull", message: `failed to pull and unpack image "${image}": no such host` };
-  }
+  const unpulled = pullFailure(pod, image, sources);
+  if (unpulled) return { reason: "ErrImagePull", message: `failed to pull and unpack image "${image}": ${unpulled}` };
+
+  const missing = (kind: "Secret" | "ConfigMap", source?: SourceReference): string[] => {
+    if (!source || source.optional) return [];
+    const { key, name } = source;
+    const keys = sources.keysOf(kind, name);
+    if (!keys) return [`${kind.toLowerCase()} "${name}" not found`];
+    return key && !keys.includes(key) ? [`couldn't find key ${key} in ${kind} ${pod.metadata.namespace}/${name}`] : [];
+  };
   const [message] = [
     ...envFrom.flatMap((from) => [...missing("Secret", from.secretRef), ...missing("ConfigMap", from.configMapRef)]),
     ...env.flatMap(({ valueFrom: from }) => [
@@ -62,15 +92,15 @@ function crashes({ command = [] }: Container): boolean {
 }
 
 /** What the kubelet would report. No container runs: one whose command is `false` fails, and any other succeeds. */
-export function podStatus(pod: Pod, keysOf: KeysOf, { seconds, startedAt, ready }: PodClock): object {
+export function podStatus(pod: Pod, sources: Sources, { seconds, startedAt, ready, working }: PodClock): object {
   const { containers, initContainers = [], restartPolicy = "Always" } = pod.spec;
-  const exit = (exitCode: number): object => ({
-    terminated: { exitCode, reason: exitCode ? "Error" : "Completed", startedAt, finishedAt: startedAt },
+  const exit = (exitCode: number, message?: string): object => ({
+    terminated: { exitCode, reason: exitCode ? "Error" : "Completed", message, startedAt, finishedAt: startedAt },
   });
   const report = (container: Container, completes: boolean, held: boolean): Report => {
     const { name, image } = container;
     const base = { name, image, ready: false, started: false, restartCount: 0 };
-    const waiting = held ? { reason: "PodInitializing" } : waitingReason(pod, container, keysOf);
+    const waiting = held ? { reason: "PodInitializing" } : waitingReason(pod, container, sources);
     if (waiting?.reason === "ErrImagePull" && seconds >= 1) {
       const message = `Back-off pulling image "${image}": ErrImagePull: ${waiting.message}`;
       return { ...base, state: { waiting: { reason: "ImagePullBackOff", message } }, outcome: "waiting" };
@@ -81,16 +111,17 @@ export function podStatus(pod: Pod, keysOf: KeysOf, { seconds, startedAt, ready 
         ? { ...base, state: exit(0), outcome: "done" }
         : { ...base, ready, started: true, state: { running: { startedAt } }, outcome: "running" };
     }
-    if (restartPolicy === "Never") return { ...base, state: exit(1), outcome: "failed" };
+    const failure = exit(1, container.terminationMessagePolicy === "FallbackToLogsOnError" ? LOG : undefined);
+    if (restartPolicy === "Never") return { ...base, state: failure, outcome: "failed" };
     const backOff = { reason: "CrashLoopBackOff", message: `back-off restarting failed container=${name}` };
     const restartCount = Math.min(1 + Math.floor(seconds), MAX_RESTARTS);
-    return { ...base, restartCount, state: { waiting: backOff }, lastState: exit(1), outcome: "crashing" };
+    return { ...base, restartCount, state: { waiting: backOff }, lastState: failure, outcome: "crashing" };
   };
 
   const isJob = restartPolicy !== "Always";
   const init = initContainers.map((each) => report(each, isJob || each.restartPolicy !== "Always", false));
   const initialized = init.every(({ outcome }) => outcome === "done" || outcome === "running");
-  const main = containers.map((container) => report(container, isJob, !initialized));
+  const main = containers.map((container) => report(container, isJob && !working, !initialized));
   const outcomes = [...init, ...main].map(({ outcome }) => outcome);
   const allReady = main.every((container) => container.ready);
   const reason = allReady ? "" : "ContainersNotReady";

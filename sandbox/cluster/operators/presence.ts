@@ -6,8 +6,12 @@ export function isRunning(world: World, app: string): boolean {
   return world.all<Pod>("Pod").some((pod) => pod.metadata.labels?.["app.kubernetes.io/name"] === app && isReady(pod));
 }
 
-export function hasEndpoints(world: World, service: Service | undefined): boolean {
+export function endpointsOf(world: World, service: Service | undefined): Pod[] {
   const matchLabels = service?.spec.selector;
   const pods = matchLabels ? world.all<Pod>("Pod", service.metadata.namespace) : [];
-  return pods.some((pod) => selects({ matchLabels }, pod.metadata.labels) && isReady(pod));
+  return pods.filter((pod) => selects({ matchLabels }, pod.metadata.labels) && isReady(pod));
+}
+
+export function hasEndpoints(world: World, service: Service | undefined): boolean {
+  return endpointsOf(world, service).length > 0;
 }

@@ -1,10 +1,13 @@
-import { podStatus, type KeysOf } from "../../../sandbox/cluster/nodes/pod-status";
+import { podStatus, type Sources } from "../../../sandbox/cluster/nodes/pod-status";
 import type { Container, PodSpec } from "../../../sandbox/cluster/objects";
 import { container, pod } from "./objects";
 
-const keysOf: KeysOf = (kind, name) => (kind === "Secret" && name === "db" ? ["uri"] : undefined);
+const sources: Sources = {
+  keysOf: (kind, name) => (kind === "Secret" && name === "db" ? ["uri"] : undefined),
+  mayPull: (registry) => registry === "granted",
+};
 const statusOf = (spec: Partial<PodSpec>, seconds = 3) =>
-  podStatus(pod(spec), keysOf, { seconds, startedAt: "", ready: true });
+  podStatus(pod(spec), sources, { seconds, startedAt: "", ready: true });
 const from = (name: string, key: string, optional = false) => ({
   env: [{ name: "X", valueFrom: { secretKeyRef: { name, key, optional } } }],
 });
