@@ -16,6 +16,8 @@ interface Running {
   readonly startedAt: string;
   /** Once a wait has printed its verdict, the lines after it are left for the final error. */
   failing?: boolean;
+  /** Its wait could check nothing, and so earns no tick. */
+  unchecked?: boolean;
 }
 
 /** Applies the stack's saved plan, showing each resource and each line of a wait as it comes. */
@@ -35,6 +37,7 @@ export function applyPlan(deployment: Deployment, stack: Stack): Promise<void> {
       const { output } = event.hook;
       if (output.startsWith("Executing: ") || output.trim() === "") return;
       current.failing = output.startsWith("✗");
+      current.unchecked = output.startsWith("· ");
       current.activity.note = output.trim();
       deployment.say(stack.layer, output);
     } else if ((event.type === "apply_complete" || event.type === "apply_errored") && current) {
@@ -43,7 +46,7 @@ export function applyPlan(deployment: Deployment, stack: Stack): Promise<void> {
       const done = event.type === "apply_complete";
       running.delete(address);
       resources.push({ address, action, startedAt: current.startedAt, seconds, outcome: done ? "done" : "failed" });
-      const verdict = done ? `✓ ${DONE[action] ?? action}` : `✗ could not ${action}`;
+      const verdict = done ? `${current.unchecked ? "·" : "✓"} ${DONE[action] ?? action}` : `✗ could not ${action}`;
       const record =
         action === "delete" && isTemplateDeployment(inventory.entry(address).type) ? ": its record only" : "";
       if (!current.failing) deployment.say(stack.layer, `${verdict} ${address}${record} (${formatDuration(seconds)})`);
