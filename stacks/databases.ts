@@ -28,7 +28,9 @@ export function addDatabases(stack: Construct, model: Model, base: Base): Map<st
       operator: operators("cloudnative-pg"),
       pool: named(model, "pool", pools, settings.pool),
       keeper,
-      clients: model.apps.filter((app) => app.settings.database === name).map((app) => app.name),
+      clients: model.apps
+        .filter((app) => app.settings.database === name)
+        .map((app) => ({ name: app.name, namespace: app.namespace, database: app.settings.databaseName })),
       blobAccess: identity && {
         plugin: operators("plugin-barman-cloud"),
         clientId: findIdentity(stack, model, identity).clientId,
