@@ -35,7 +35,7 @@ test("a disk is spare once its claim is gone, going, or made anew, unless it is 
       { metadata: { name: "remade", uid: "new" } },
     ],
   };
-  const disks = await findSpareDisks({ list: async (path) => lists[path] });
+  const disks = await findSpareDisks({ list: async (path) => lists[path] ?? [] });
   expect(disks.map(({ claim }) => claim)).toEqual(["shop/gone", "shop/going", "shop/remade"]);
   expect(disks[0].next).toContain("kubectl patch pv pv-gone");
 });

@@ -6,7 +6,7 @@ import { readEnvironment } from "../../lib/config/read";
 import { withRestoreDefaults } from "../../lib/config/restore-defaults";
 import { DrydockError } from "../../lib/errors";
 import { withObserved } from "../../lib/inventory/data/catalogue";
-import { presumedDatabases } from "../../lib/inventory/existing/existing";
+import { presumed } from "../../lib/inventory/existing/existing";
 import { refuseLostState, refuseOtherOwner } from "../../lib/inventory/existing/owner";
 import { azureNames, backupContainerUrl, groupId } from "../../lib/model/names";
 import { archiveOf, isMajorUpgrade, isStopped, keyOf, majorOf } from "../../lib/runtime/cnpg";
@@ -106,9 +106,7 @@ export class World {
     if (refusal) throw refusal;
     const remembered = this.states.software?.databases ?? [];
     const unseen = cluster && !layers.includes("software") ? "this run leaves the software layer out" : undefined;
-    const databases = unseen
-      ? presumedDatabases({ ...claims, remembered })
-      : structuredClone([...(cluster?.databases.values() ?? [])]);
+    const databases = unseen ? presumed(claims, remembered) : structuredClone([...(cluster?.databases.values() ?? [])]);
     const noted = new Map([...this.containers(environment)].map(([name, { catalogue }]) => [name, catalogue]));
     const backups = withObserved(noted, databases, unseen ? [] : this.stores(environment), cluster?.issuer);
     const restores = Object.entries(environment.databases).filter(([, { restore }]) => restore);

@@ -33,7 +33,11 @@ function defineChange(program: Command, context: CommandContext, name: "up" | "d
   define(program, context, name, description)
     .argument("<env...>", "the environments")
     .option("-y, --yes", "do not ask before each layer")
-    .option("--delete-data <name>", "delete this database, its disks and its backups for good (repeatable)", collect)
+    .option(
+      "--delete-data <name>",
+      "delete a database with its backups, or an app's disks, for good (repeatable)",
+      collect,
+    )
     .option("--skip-last-backup", "stop, upgrade or delete a database without first backing it up")
     .option("--force-unlock <id>", "release this state lock, whose holder you know to be dead");
 }

@@ -1,4 +1,5 @@
 import { DrydockError } from "../../errors";
+import { wantedVolumes } from "../../inventory/data/volumes";
 import type { Existing } from "../../inventory/existing/existing";
 import { refuseLostState } from "../../inventory/existing/owner";
 import { skipsLastBackup } from "../../runtime/base-backup";
@@ -7,6 +8,7 @@ import { beforeDeletingDisks } from "./data/before-down";
 import { noteBackups } from "./data/catalogue";
 import { prepareDeletion } from "./data/deletion";
 import { reportLeftBehind } from "./data/left-behind";
+import { appsWithDisks, refuseLosingDisks } from "./data/volumes";
 import type { Deployment } from "./deployment";
 import { destroyLayer } from "./destroy";
 import { look, lookAgain } from "./look";
@@ -22,10 +24,21 @@ export async function down(deployment: Deployment): Promise<void> {
   const inAzure = clusterInAzure(deployment, existing);
   const reachable = !inAzure.lostScope && !inAzure.unreachable;
 
+  const wanted = wantedVolumes(deployment.stacks.software);
+  const apps = appsWithDisks(existing, wanted);
+  const losing = layers.includes("infra") && refuseLosingDisks(existing, environment.name, apps, names);
+  if (losing) throw losing;
+
   let warning = warnOfDisks(deployment, existing, deployed);
   const deleteData = await prepareDeletion(deployment, existing, {
-    databases: names.map((name) => ({ name })),
-    known: [...Object.keys(environment.databases), ...existing.remembered.map(({ metadata }) => metadata.name)],
+    targets: names.map((name) => ({ name })),
+    known: [
+      ...Object.keys(environment.databases),
+      ...existing.remembered.map(({ metadata }) => metadata.name),
+      ...apps,
+      ...wanted.map(({ app }) => app),
+    ],
+    doomed: layers.includes("infra") ? apps : [],
     inCluster:
       names.length > 0 && layers.includes("software") && reachable && (await adminsHaveAccess(deployment)) !== false,
   });

@@ -1,11 +1,13 @@
 import { DrydockError } from "../../errors";
 import { readBackups, readSource, withObserved } from "../../inventory/data/catalogue";
 import { findSpareDisks } from "../../inventory/data/spare-disks";
+import { rememberedVolumes } from "../../inventory/data/volumes";
 import { objectsIn } from "../../inventory/deployed";
 import { findInAzure } from "../../inventory/existing/azure";
-import { type Existing, issuerOf, presumedDatabases } from "../../inventory/existing/existing";
+import { type Existing, issuerOf, presumed } from "../../inventory/existing/existing";
 import { refuseOtherOwner } from "../../inventory/existing/owner";
 import type { Layer } from "../../model/layers";
+import { findVolumes } from "../../runtime/claims";
 import { type Database, isDatabase, keyOf, type ObjectStore } from "../../runtime/cnpg";
 import { collection, listIfServed } from "../../runtime/collections";
 import { DATABASE_LABEL } from "../../runtime/contract";
@@ -16,29 +18,30 @@ import { readStates } from "./states";
 /** Helm's record of the release that every other in the software layer comes after. */
 const FIRST_RELEASE = collection("Secret", "default", { labelSelector: "owner=helm,name=namespaces" });
 
-type Inside = Pick<Existing, "databases" | "spareDisks" | "installed" | "unseen"> & {
+type Inside = Pick<Existing, "databases" | "volumes" | "spareDisks" | "installed" | "unseen"> & {
   readonly stores: readonly ObjectStore[];
 };
 
-const NOTHING: Inside = { databases: [], stores: [], spareDisks: [], installed: false };
+const NOTHING: Inside = { databases: [], volumes: [], stores: [], spareDisks: [], installed: false };
 
 /** Not being able to look stops nothing by itself: each decision knows what it may do unseen. */
-async function lookInside(deployment: Deployment, presumed: readonly Database[]): Promise<Inside> {
-  const unseen = (why: string): Inside => ({ ...NOTHING, unseen: why, databases: presumed });
+async function lookInside(deployment: Deployment, assumed: Pick<Inside, "databases" | "volumes">): Promise<Inside> {
+  const unseen = (why: string): Inside => ({ ...NOTHING, ...assumed, unseen: why });
   if (deployment.noControlPlane) return unseen("it has no control plane");
   // Those who deploy only a lower layer need not be able to sign in to it.
   if (!deployment.layers.includes("software")) return unseen("this run leaves the software layer out");
   try {
     const ours = { labelSelector: DATABASE_LABEL };
-    const [databases, stores, spareDisks, records] = await withCluster(deployment, (kube) =>
-      Promise.all([
+    return await withCluster(deployment, async (kube) => {
+      const [databases, stores, volumes, records] = await Promise.all([
         listIfServed<Database>(kube, collection("Cluster", undefined, ours)),
         listIfServed<ObjectStore>(kube, collection("ObjectStore", undefined, ours)),
-        findSpareDisks(kube),
+        findVolumes(kube),
         kube.list(FIRST_RELEASE),
-      ]),
-    );
-    return { databases, stores, spareDisks, installed: records.length > 0 };
+      ]);
+      const spareDisks = await findSpareDisks(kube, volumes);
+      return { databases, stores, volumes, spareDisks, installed: records.length > 0 };
+    });
   } catch (error) {
     if (!(error instanceof DrydockError) || deployment.signal.aborted) throw error;
     if ("status" in error && error.status === 403) return unseen("the caller has no role on it");
@@ -51,9 +54,14 @@ async function withContents(
   claims: Pick<Existing, "states" | "group" | "cluster">,
 ): Promise<Existing> {
   const { arm, environment } = deployment;
-  const remembered = objectsIn(claims.states.software?.resources ?? []).filter(isDatabase);
+  const deployed = claims.states.software?.resources ?? [];
+  const [remembered, volumes] = [objectsIn(deployed).filter(isDatabase), rememberedVolumes(deployed)];
+  const assumed = {
+    databases: presumed(claims, remembered),
+    volumes: presumed(claims, volumes).map((volume) => ({ ...volume, claims: [] })),
+  };
   const [{ stores, ...inside }, noted] = await Promise.all([
-    claims.cluster ? lookInside(deployment, presumedDatabases({ ...claims, remembered })) : NOTHING,
+    claims.cluster ? lookInside(deployment, assumed) : NOTHING,
     readBackups(arm, environment),
   ]);
   const backups = noted && withObserved(noted, inside.databases, stores, issuerOf(claims));
@@ -63,7 +71,8 @@ async function withContents(
     const archives = needed && (await readSource(arm, environment, restore, backups));
     return archives ? [[name, archives] as const] : [];
   });
-  return { ...claims, ...inside, remembered, noted, backups, sources: new Map((await Promise.all(restores)).flat()) };
+  const sources = new Map((await Promise.all(restores)).flat());
+  return { ...claims, ...inside, remembered, rememberedVolumes: volumes, noted, backups, sources };
 }
 
 /**

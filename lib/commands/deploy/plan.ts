@@ -1,12 +1,11 @@
 import type { Change } from "../../clients/terraform/events";
 import { TerraformError } from "../../clients/terraform/failure";
 import type { Existing } from "../../inventory/existing/existing";
-import { wantedDatabases } from "../../inventory/stack-json";
 import type { Layer } from "../../model/layers";
 import { compareGrants, lackingRights } from "./access/hand-over";
 import { revocationOf } from "./access/revoke";
 import { listChanges, showPlan } from "./changes";
-import { beforeUp } from "./data/before-up";
+import { decideUp } from "./data/decide";
 import type { Deployment } from "./deployment";
 import { look } from "./look";
 import { withCurrentState } from "./migrate";
@@ -39,9 +38,7 @@ export async function plan(deployment: Deployment, onRow: (row: PlanRow, text: s
 }
 
 function warnOfData(deployment: Deployment, existing: Existing): void {
-  const { environment, layers } = deployment;
-  const wanted = wantedDatabases(deployment.stacks.software);
-  const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: [], layers });
+  const { refusal, warnings } = decideUp(deployment, existing);
   if (refusal) deployment.progress.say(`! \`up\` would refuse: ${refusal.message}`);
   for (const warning of warnings) deployment.say(undefined, `! ${warning}`);
 }

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { NO_CONTROL_PLANE } from "../../model/marks";
 import type { Progress } from "../../reporter";
 import { ALLOW_DROP_VARIABLE, SKIP_LAST_BACKUP_VARIABLE } from "../../runtime/contract";
+import { allowedToDrop } from "../../runtime/replacement";
 import { openStacks } from "../workdir/folder";
 import { missingControlPlane } from "./cluster";
 import type { Deployment, RunOptions } from "./deployment";
@@ -15,7 +16,7 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 export function exportFlags({ login, deleteData = [], skipLastBackup }: RunOptions): void {
   // kubelogin prefers this to its --login.
   if (login) process.env.AAD_LOGIN_METHOD = login;
-  if (deleteData.length > 0) process.env[ALLOW_DROP_VARIABLE] = deleteData.join();
+  if (deleteData.length > 0) process.env[ALLOW_DROP_VARIABLE] = [...allowedToDrop(), ...deleteData].join();
   if (skipLastBackup) process.env[SKIP_LAST_BACKUP_VARIABLE] = "1";
 }
 

@@ -1,11 +1,14 @@
 import { UserError } from "../../errors";
+import { wantedVolumes } from "../../inventory/data/volumes";
 import type { Existing } from "../../inventory/existing/existing";
 import { wantedDatabases } from "../../inventory/stack-json";
+import { without } from "../../runtime/claims";
 import { upAccess } from "./access/layer";
 import { backUpSources } from "./backup";
 import { converge } from "./converge";
-import { beforeUp, droppedDatabases, droppedSources } from "./data/before-up";
+import { droppedDatabases, droppedSources } from "./data/before-up";
 import { noteBackups } from "./data/catalogue";
+import { decideUp } from "./data/decide";
 import { prepareDeletion } from "./data/deletion";
 import type { Deployment } from "./deployment";
 import { look, lookAgain } from "./look";
@@ -44,12 +47,16 @@ export async function up(deployment: Deployment): Promise<void> {
 
 /** Refuses what would lose or spoil data, before any layer is changed. What it returns deletes what was named. */
 async function guardData(deployment: Deployment, existing: Existing): Promise<(() => Promise<void>) | undefined> {
-  const { environment, layers, options } = deployment;
+  const { layers, options } = deployment;
   const { layer, deleteData: names = [] } = options;
   const wanted = wantedDatabases(deployment.stacks.software);
   // One that went with its cluster may be named too, for its backups.
   const databases = [...existing.databases, ...existing.remembered];
-  const known = droppedDatabases({ databases }, wanted).map(({ metadata }) => metadata.name);
+  const volumes = wantedVolumes(deployment.stacks.software);
+  const known = [
+    ...droppedDatabases({ databases }, wanted).map(({ metadata }) => metadata.name),
+    ...without([...existing.volumes, ...existing.rememberedVolumes], volumes).map(({ app }) => app),
+  ];
   const deletes = names.length > 0 && layers.includes("software");
   const idle = deletes ? undefined : names.find((name) => !known.includes(name));
   if (idle) {
@@ -57,14 +64,18 @@ async function guardData(deployment: Deployment, existing: Existing): Promise<((
       next: "leave out --layer, or use --layer software",
     });
   }
-  const { refusal, warnings } = beforeUp(existing, { environment, wanted, deleteData: names, layers });
+  const { refusal, warnings } = decideUp(deployment, existing);
   if (refusal) throw refusal;
   for (const warning of warnings) deployment.say(undefined, `! ${warning}`);
   if (!deletes) return undefined;
   const spareOf = (name: string): string | undefined =>
     wanted.find(({ metadata }) => metadata.name === name)?.metadata.namespace;
   return prepareDeletion(deployment, existing, {
-    databases: names.map((name) => ({ name, spare: spareOf(name) })),
+    targets: names.map((name) => ({
+      name,
+      spare: spareOf(name),
+      spareVolumes: volumes.filter(({ app }) => app === name),
+    })),
     known,
     inCluster: existing.cluster !== undefined,
   });
@@ -73,7 +84,8 @@ async function guardData(deployment: Deployment, existing: Existing): Promise<((
 /** After an apply: puts new backups on record, and tells of the disks that it left. It never fails the run. */
 async function noteData(deployment: Deployment, before: Existing): Promise<void> {
   const applied = deployment.steps.some(({ layer, step }) => layer === "software" && step === "apply");
-  if (!applied || deployment.signal.aborted || wantedDatabases(deployment.stacks.software).length === 0) return;
+  const hasData = wantedDatabases(deployment.stacks.software).length + before.volumes.length > 0;
+  if (!applied || deployment.signal.aborted || !hasData) return;
   try {
     const existing = await lookAgain(deployment, before);
     await noteBackups(deployment, existing);

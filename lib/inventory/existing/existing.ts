@@ -1,6 +1,8 @@
 import type { State, StateResource } from "../../clients/terraform/state";
 import { groupOf } from "../../model/ids";
 import type { Layer } from "../../model/layers";
+import type { AppVolume } from "../../model/volumes";
+import type { FoundVolume } from "../../runtime/claims";
 import type { Database } from "../../runtime/cnpg";
 import type { Gap } from "../../runtime/health/backup";
 import type { SpareDisk } from "../data/spare-disks";
@@ -46,11 +48,14 @@ export interface Existing {
   /** `closed` where the caller may not look, and missing where Azure has none. */
   readonly group?: Found | "closed";
   readonly cluster?: (Found & { readonly issuer?: string }) | "closed";
-  /** Why the cluster was not looked into. `databases` are then presumed from the state. */
+  /** Why the cluster was not looked into. `databases` and `volumes` are then presumed from the state. */
   readonly unseen?: string;
   readonly databases: readonly Database[];
   /** The databases that the software layer's state has, whether or not the cluster does. */
   readonly remembered: readonly Database[];
+  readonly volumes: readonly FoundVolume[];
+  /** The apps' volumes that the software layer's state has. */
+  readonly rememberedVolumes: readonly AppVolume[];
   readonly spareDisks: readonly SpareDisk[];
   /** Whether the software layer's first release is in the cluster. */
   readonly installed: boolean;
@@ -66,10 +71,13 @@ export function issuerOf({ cluster }: Pick<Existing, "cluster">): string | undef
   return cluster === "closed" ? undefined : cluster?.issuer;
 }
 
-/** What a cluster that cannot be looked into holds: what the state has, unless that went to an earlier cluster. */
-export function presumedDatabases(existing: Pick<Existing, "states" | "cluster" | "remembered">): readonly Database[] {
+/** What a cluster that cannot be looked into holds: what the state remembers, unless that went to an earlier cluster. */
+export function presumed<Data>(
+  existing: Pick<Existing, "states" | "cluster">,
+  remembered: readonly Data[],
+): readonly Data[] {
   const [then, now] = [existing.states.software?.issuer, issuerOf(existing)];
-  return then && now && then !== now ? [] : existing.remembered;
+  return then && now && then !== now ? [] : remembered;
 }
 
 /** infra makes the group, and the layers above it look up the cluster in it. */

@@ -6,6 +6,7 @@ import type { Layer } from "../../../model/layers";
 import { archiveOf, type Database, isMajorUpgrade, keyOf, majorOf } from "../../../runtime/cnpg";
 import { refuseChange } from "../../../runtime/health/database-change";
 import { failed, type Verdict } from "../../../runtime/health/verdict";
+import { deleteFlags } from "../../../runtime/replacement";
 import { plural } from "../../../text";
 import { refuseRestore } from "./restore-fit";
 
@@ -34,7 +35,7 @@ export function droppedDatabases({ databases }: Pick<Existing, "databases">, wan
 }
 
 function wouldDrop({ environment: { name, protect }, wanted }: UpRequest, dropped: readonly Database[]): DrydockError {
-  const flags = dropped.map(({ metadata }) => `--delete-data ${metadata.name}`).join(" ");
+  const flags = deleteFlags(dropped.map(({ metadata }) => metadata.name));
   const summary = `${name}: this change would drop ${plural(dropped.length, "a database", "databases")}; nothing was applied`;
   return new DrydockError(summary, {
     details: [

@@ -14,11 +14,13 @@ import { deleteBackups } from "./catalogue";
 const DELETION_SECONDS = 600;
 
 interface DeletionRequest {
-  readonly databases: readonly DeletionTarget[];
+  readonly targets: readonly DeletionTarget[];
   /** Names that are no mistake even if nothing of them is found. */
   readonly known: readonly string[];
   /** False when there is no cluster to look in, or its disks will go with it. */
   readonly inCluster: boolean;
+  /** The apps whose disks go with the cluster, if they cannot be deleted in it. */
+  readonly doomed?: readonly string[];
 }
 
 /** The entries, in any environment of the project, whose `restore` reads this database's backups. */
@@ -34,26 +36,28 @@ export function restoresFrom(projectDirectory: string, source: Environment, data
 /** Finds what `--delete-data` means, says exactly that, and asks. What it returns does the deleting. */
 export async function prepareDeletion(
   deployment: Deployment,
-  { backups }: Existing,
-  { databases, known, inCluster }: DeletionRequest,
+  { backups, volumes }: Existing,
+  { targets, known, inCluster, doomed = [] }: DeletionRequest,
 ): Promise<() => Promise<void>> {
-  if (databases.length === 0) return async () => {};
+  if (targets.length === 0) return async () => {};
   const { environment, context } = deployment;
   const backedUp = backups && [...backups.keys()];
   const lines: string[] = [];
   const deletions: { target: DeletionTarget; withBackups: boolean; outcome: string }[] = [];
 
-  for (const target of databases) {
+  for (const target of targets) {
     const { name, spare } = target;
     const remains = inCluster ? await withCluster(deployment, (kube) => findRemains(kube, target)) : [];
     const hasBackups = backedUp?.includes(name) ?? false;
     if (remains.length === 0 && !known.includes(name) && (spare || !hasBackups)) {
-      throw noSuchData(environment.name, target, [...known, ...(backedUp ?? [])]);
+      throw noSuchData(environment.name, target, [...known, ...(backedUp ?? []), ...volumes.map(({ app }) => app)]);
     }
     const readers = hasBackups ? restoresFrom(context.projectDirectory, environment, name) : [];
     const users = spare ? [`databases.${name}`, ...readers] : readers;
     const going = remains.map(describeRemain);
     const [withBackups, backupsStay] = [hasBackups && users.length === 0, hasBackups && users.length > 0];
+    const goesWithCluster = !inCluster && doomed.includes(name);
+    if (goesWithCluster) going.push("any disks that it has, with the cluster");
     if (withBackups) going.push(`all its backups: ${backupContainerId(environment, name)}`);
     lines.push(`--delete-data ${name} deletes, for good:`, ...going.map((line) => `  - ${line}`));
     if (going.length === 0) lines.push("  nothing that was found");
@@ -61,7 +65,8 @@ export async function prepareDeletion(
     if (!spare && readers.length > 0)
       lines.push("  to delete them too, take that `restore` out, and give this flag again");
     if (!backedUp) lines.push("  any backups stay, as the caller may not read their storage account");
-    const outcome = going.length > 0 ? `✓ deleted the data of ${name}` : `! --delete-data ${name} deleted nothing`;
+    const deleted = goesWithCluster ? `✓ gave up the disks of ${name}` : `✓ deleted the data of ${name}`;
+    const outcome = going.length > 0 ? deleted : `! --delete-data ${name} deleted nothing`;
     deletions.push({ target, withBackups, outcome: backupsStay ? `${outcome}; its backups stay` : outcome });
   }
   await deployment.approve(lines.join("\n"), `Delete this data from ${environment.name}?`);
@@ -77,9 +82,13 @@ export async function prepareDeletion(
     });
 }
 
-/** Returns once nothing of the database is left in the cluster. */
+/** Returns once nothing of the data is left in the cluster. */
 function deleteRemains({ progress, signal }: Deployment, client: KubeClient, target: DeletionTarget): Promise<void> {
-  const wait = new Wait(`deleting database ${target.name}`, DELETION_SECONDS, { client, reporter: progress, signal });
+  const wait = new Wait(`deleting the data of ${target.name}`, DELETION_SECONDS, {
+    client,
+    reporter: progress,
+    signal,
+  });
   const attempt = async (): Promise<Verdict | undefined> => {
     const remains = await findRemains(client, target);
     for (const object of remains) {
@@ -87,15 +96,19 @@ function deleteRemains({ progress, signal }: Deployment, client: KubeClient, tar
       // AKS locks the group that holds the disks, so only the volume's driver can delete one.
       if (object.kind !== "PersistentVolume") await client.delete(path);
       else await unlessMissing(client.patch(path, { spec: { persistentVolumeReclaimPolicy: "Delete" } }));
+      // Once its operator has been uninstalled, nothing else takes a database's finalizer off.
+      if (object.kind === "Database") await unlessMissing(client.patch(path, { metadata: { finalizers: null } }));
     }
     return remains.length > 0 ? waiting(`${remains.map(describeRemain).join("; ")} still to go`) : undefined;
   };
   return wait.during(() => wait.poll(attempt));
 }
 
-function noSuchData(environment: string, { name, spare }: DeletionTarget, others: readonly string[]): UserError {
-  if (spare) {
-    return new UserError(`--delete-data ${name}: that database is still in the environment file`, {
+function noSuchData(environment: string, target: DeletionTarget, others: readonly string[]): UserError {
+  const { name, spare, spareVolumes = [] } = target;
+  if (spare || spareVolumes.length > 0) {
+    const what = spare ? "that database" : "every volume of that app";
+    return new UserError(`--delete-data ${name}: ${what} is still in the environment file`, {
       next: "leave the flag out, if the old one has gone already. To delete this one, remove its entry first",
     });
   }
