@@ -1,4 +1,6 @@
+import { vaultLeft } from "../../lib/commands/deploy/data/left-behind";
 import { appsWithDisks, beforeChangingVolumes, refuseLosingDisks } from "../../lib/commands/deploy/data/volumes";
+import { DrydockError } from "../../lib/errors";
 import { describeRemain, findRemains } from "../../lib/inventory/data/remains";
 import { findSpareDisks } from "../../lib/inventory/data/spare-disks";
 import { volumeName, volumesOfApp } from "../../lib/model/volumes";
@@ -130,4 +132,21 @@ test("--delete-data finds an app's claims and disks, but none that the file stil
     "PersistentVolume pv2, with its disk disk2",
     "PersistentVolume pv4, with its disk disk4",
   ]);
+});
+
+test.each([
+  ["Azure has it", true, async () => ({}), true],
+  ["Azure has it, and the file no longer does", undefined, async () => ({}), true],
+  ["it was never made", true, async () => undefined, false],
+  ["the caller may not look", true, () => Promise.reject(new DrydockError("403")), true],
+  [
+    "the caller may not look, and the file's is another's",
+    { id: "/x" },
+    () => Promise.reject(new DrydockError("403")),
+    false,
+  ],
+])("down says whether our key vault remains, when %s", async (_name, keyVault, get, remains) => {
+  const environment = { project: "demo", name: "dev", subscriptionId: "1", keyVault };
+  const said = remains ? [expect.stringMatching(/^the key vault.*rgv-demo-dev.*vaults\/kvdemodev/)] : [];
+  expect(await vaultLeft({ arm: { get }, environment })).toEqual(said);
 });

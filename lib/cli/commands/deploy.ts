@@ -47,7 +47,7 @@ export function deployCommands(program: Command, context: CommandContext): void 
     .argument("[env...]", "the environments (default: all)")
     .addOption(new Option("-y, --yes", "accepted for symmetry with `up`").hideHelp());
   defineChange(program, context, "up", "deploy each layer, in order");
-  defineChange(program, context, "down", "destroy each layer, in reverse; backups stay");
+  defineChange(program, context, "down", "destroy each layer, in reverse; backups and the key vault stay");
   program
     .command("backup")
     .description("take a base backup now, and wait for it")

@@ -1,11 +1,13 @@
 import { DrydockError } from "../../../errors";
 import { objectsIn } from "../../../inventory/deployed";
 import type { Existing } from "../../../inventory/existing/existing";
-import { backupContainerId } from "../../../model/names";
+import { backupContainerId, vaultOf } from "../../../model/names";
 import { isStopped } from "../../../runtime/cnpg";
 import type { Deployment } from "../deployment";
 import { installedReleases } from "../recovery/helm";
 import { describeArchive } from "./before-down";
+
+const VAULT_API = "2023-07-01";
 
 /** A container is no backup. Only an archive in which one was seen to complete is promised. */
 export function backupsLeft({ environment }: Pick<Deployment, "environment">, { backups }: Existing): string[] {
@@ -15,6 +17,16 @@ export function backupsLeft({ environment }: Pick<Deployment, "environment">, { 
     if (archives.length === 0) return `the backup container of ${name}, in which no completed backup is known: ${id}`;
     return `the backups of ${name}: ${id}; ${archives.toReversed().map(describeArchive).join("; ")}`;
   });
+}
+
+/** Ours is looked for even if `keyVault` has left the file. Where Azure does not say, the file does. */
+export async function vaultLeft({ arm, environment }: Pick<Deployment, "arm" | "environment">): Promise<string[]> {
+  const { id = "" } = vaultOf({ ...environment, keyVault: true }) ?? {};
+  const remains = await arm.get(id, VAULT_API).catch((error: unknown) => {
+    if (!(error instanceof DrydockError)) throw error;
+    return environment.keyVault === true;
+  });
+  return remains ? [`the key vault, with its values: ${id}`] : [];
 }
 
 async function leftInCluster(deployment: Deployment, existing: Existing): Promise<string[]> {
@@ -41,7 +53,8 @@ export async function reportLeftBehind(deployment: Deployment, existing: Existin
   const unseen = (error: unknown): Promise<never> | string[] =>
     error instanceof DrydockError ? [`perhaps more (${error.summary})`] : Promise.reject(error);
   const inCluster = stays ? await leftInCluster(deployment, existing).catch(unseen) : [];
-  const left = (deployment.unfinished.leftBehind = [...inCluster, ...backupsLeft(deployment, existing)]);
+  const left = [...inCluster, ...backupsLeft(deployment, existing), ...(await vaultLeft(deployment))];
+  deployment.unfinished.leftBehind = left;
   if (left.length === 0) return;
   // PostgreSQL reaches a time only if a later commit is archived, and a stopped database made none.
   const restorable = !stays && [...(existing.backups?.values() ?? [])].flat().length > 0;
