@@ -3,6 +3,7 @@ import type { InClusterProps } from "../constructs/kubernetes/wait";
 import { CertManager } from "../constructs/operators/cert-manager";
 import { BarmanPlugin, CnpgOperator } from "../constructs/operators/cnpg";
 import { ExternalDns } from "../constructs/operators/external-dns";
+import { ExternalSecrets } from "../constructs/operators/external-secrets";
 import { Operator } from "../constructs/operators/operator";
 import { describeAs } from "../constructs/terraform/describe";
 import { dnsIdentity } from "../lib/model/access";
@@ -22,6 +23,7 @@ export function addOperators(stack: Construct, model: Model, gated: InClusterPro
     const props = { ...gated, chart: charts[name] };
     if (name === "cloudnative-pg") return new CnpgOperator(stack, id, props);
     if (name === "cert-manager") return new CertManager(stack, id, props);
+    if (name === "external-secrets") return new ExternalSecrets(stack, id, props);
     if (name === "plugin-barman-cloud")
       return new BarmanPlugin(stack, id, { ...props, certManager: operator("cert-manager") });
     if (name !== "external-dns" || !dns) return new Operator(stack, id, name, props);

@@ -2,20 +2,15 @@ import type { Construct } from "constructs";
 import { resourceGroupId, resourceId } from "../../lib/model/ids";
 import { Component } from "../terraform/component";
 import { ArmDeployment } from "./arm-deployment";
+import { lastingGroup, type LastingGroupProps } from "./lasting-group";
 
 const ACCOUNTS = "Microsoft.Storage/storageAccounts";
 const apiVersion = "2023-05-01";
 
-export interface BackupStorageProps {
-  readonly subscriptionId: string;
-  /** Made here, apart from the cluster's, so that it outlives the cluster. */
-  readonly resourceGroupName: string;
-  readonly location: string;
+export interface BackupStorageProps extends LastingGroupProps {
   readonly accountName: string;
   /** One that leaves this list stays in Azure, with its blobs. */
   readonly containers: readonly string[];
-  /** @default none */
-  readonly tags?: Readonly<Record<string, string>>;
 }
 
 /** Zone-redundant Blob storage for backups, with Entra sign-in only. No Terraform run deletes any of it. */
@@ -26,17 +21,7 @@ export class BackupStorage extends Component {
     const accountId = resourceId(resourceGroupId(subscriptionId, resourceGroupName), ACCOUNTS, accountName);
     const softDelete = { enabled: true, days: 7 };
 
-    const resourceGroup = {
-      type: "Microsoft.Resources/resourceGroups",
-      apiVersion: "2022-09-01",
-      name: resourceGroupName,
-    };
-    const group = new ArmDeployment(this, "group", {
-      label: resourceGroupName,
-      into: { location },
-      resources: [{ ...resourceGroup, location, tags }],
-      tags,
-    });
+    const group = lastingGroup(this, props);
     new ArmDeployment(this, "account", {
       label: accountName,
       into: { resourceGroupName },
@@ -72,7 +57,7 @@ export class BackupStorage extends Component {
         })),
       ],
       tags,
-      dependsOn: [group.resource],
+      dependsOn: [group],
     });
   }
 }

@@ -49,7 +49,8 @@ export function installOperator(
     values: all,
   });
   if (!sample) return chart.waitUntil();
-  const objects = [{ ...sample, metadata: { name: "drydock-dry-run" } }];
+  const { isNamespaced, ...object } = sample;
+  const objects = [{ ...object, metadata: { name: "drydock-dry-run", ...(isNamespaced && { namespace }) } }];
   const admitted = { kind: "admission", objects, timeoutSeconds: DEFAULTS.timeoutSeconds } as const;
   return chart.waitUntil({ kind: "all", tasks: [chart.workloadsHealthy(), admitted] });
 }

@@ -30,13 +30,25 @@ export interface OperatorDescriptor {
   readonly oldest?: readonly Oldest[];
   readonly values: (version: string) => Record<string, unknown>;
   /** An object that a dry run must admit before the operator counts as healthy. */
-  readonly sample?: { readonly apiVersion: string; readonly kind: string; readonly spec: object };
+  readonly sample?: {
+    readonly apiVersion: string;
+    readonly kind: string;
+    readonly spec: object;
+    readonly isNamespaced?: boolean;
+  };
 }
 
 const CNPG_CHARTS = "https://cloudnative-pg.github.io/charts";
 const operator = (descriptor: OperatorDescriptor): OperatorDescriptor => descriptor;
 const backsUp = ({ databases }: Needs): boolean => databases.some(({ settings }) => settings.backup);
 const restores = ({ databases }: Needs): boolean => databases.some(({ settings }) => settings.restore);
+const hasFurtherDatabases = ({ databases }: Needs): boolean =>
+  databases.some(({ settings }) => settings.databases?.length);
+const probed = (memory: string): object => ({
+  resources: guaranteed("100m", memory),
+  livenessProbe: { enabled: true },
+  readinessProbe: { enabled: true },
+});
 
 /** By the name of its chart, which is also that of its Helm release and of its key under `charts`. */
 export const OPERATORS = {
@@ -51,6 +63,7 @@ export const OPERATORS = {
     oldest: [
       { version: "0.23.2", lack: "a plugin's isWALArchiver", when: backsUp },
       { version: "0.23.0", lack: "an external cluster's plugin", when: restores },
+      { version: "0.23.0", lack: "the Database resource", when: hasFurtherDatabases },
       { version: "0.21.0", lack: "a Cluster's enablePDB" },
     ],
     values: () => ({ resources: guaranteed("200m", "256Mi") }),
@@ -106,6 +119,29 @@ export const OPERATORS = {
       triggerLoopOnEvent: true,
       resources: guaranteed("100m", "128Mi"),
     }),
+  }),
+  "external-secrets": operator({
+    id: "external-secrets",
+    namespace: "external-secrets",
+    repository: "https://charts.external-secrets.io",
+    version: "2.9.0",
+    installedFor: "a secret with a key from the vault",
+    isNeeded: ({ secrets }) => secrets.some(({ vault, namespaces }) => vault && namespaces.length > 0),
+    hasWebhooks: true,
+    oldest: [{ version: "2.8.0", lack: "creationPolicy CreateOrMerge" }],
+    values: () => ({
+      // Without its controller a deleted CRD would hang on its objects' finalizers, and be in the way of the next install.
+      crds: { annotations: { "helm.sh/resource-policy": "keep" } },
+      ...probed("256Mi"),
+      webhook: probed("128Mi"),
+      certController: probed("256Mi"),
+    }),
+    sample: {
+      apiVersion: "external-secrets.io/v1",
+      kind: "SecretStore",
+      spec: { provider: { azurekv: { vaultUrl: "https://dry-run.invalid" } } },
+      isNamespaced: true,
+    },
   }),
 };
 
