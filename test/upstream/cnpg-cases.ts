@@ -120,3 +120,8 @@ export const CHANGES = [
   { from: OLD, to: NEW, legacy: true },
   { from: { ...OLD, ...tuned("8MB") }, to: NEW, legacy: true },
 ];
+
+/** Our Cluster with these roles, even if `check` would never let them reach a stack. */
+export function withOwners([cluster], names) {
+  return { ...cluster, spec: { ...cluster.spec, managed: { roles: names.map((name) => ({ name, login: true })) } } };
+}

@@ -22,7 +22,7 @@ import { ensureTools } from "../../lib/clients/toolchain/install";
 import { clusterWith, errorsOn, releasesFor, withoutUpdateMethod } from "../support/cnpg";
 import { ROOT, scratch } from "../support/project";
 import { guid, synth } from "../support/synth";
-import { CHANGES, SCHEDULES, spread } from "./cnpg-cases";
+import { CHANGES, SCHEDULES, spread, withOwners } from "./cnpg-cases";
 import { installPostgres } from "./postgres-server";
 import { describeWith, expectRecorded, upstream } from "./programs";
 
@@ -38,7 +38,7 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
     [plain] = releasesFor([{ backup: true }]);
     plane = await ControlPlane.start({ directory, bin: (await ensureTools()).bin, controllers: [], scheduler: false });
     api = plane.api;
-    const crds = ["clusters", "backups", "scheduledbackups"].map((name) =>
+    const crds = ["clusters", "backups", "scheduledbackups", "databases"].map((name) =>
       parse(fromCheckout(`crd/bases/postgresql.cnpg.io_${name}.yaml`)),
     );
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } };
@@ -112,6 +112,24 @@ describeWith(["bin/cnpg-webhook", "cloudnative-pg"], "CloudNativePG's admission 
     const objects = releasesFor(valid.map((settings, n) => ({ ...settings, ...extras[n % extras.length] }))).flat();
     expect(objects.filter(({ kind }) => kind === "ScheduledBackup").length).toBeGreaterThan(20);
     for (const object of objects) expect((await admit(object)).denial).toBeUndefined();
+  });
+
+  test("it admits further databases and their owners, and no owner that `check` does not refuse too", async () => {
+    const databases = ["orders", "order_items", "key-cloak", "all", "a".repeat(63)];
+    const objects = releasesFor([{ databases }, { databases, restore: { database: "gone" } }]).flat();
+    expect(objects.filter(({ kind }) => kind === "Database")).toHaveLength(10);
+    for (const object of objects) {
+      const { stored, denial } = await admit(object);
+      expect(denial).toBeUndefined();
+      expect(stored.spec).toMatchObject(object.spec);
+    }
+
+    const answers = [];
+    for (const names of [["orders"], ["a", "a"], ["postgres"], ["streaming_replica"], ["pg_a"], ["cnpg_a"], ["pg-a"]]) {
+      answers.push({ names, cnpg: (await admit(withOwners(plain, names))).denial });
+    }
+    expectRecorded("cnpg-owners", answers);
+    expect(answers.filter(({ names, cnpg }) => !!cnpg !== errorsOn({ databases: names }).length > 0)).toEqual([]);
   });
 
   test("it admits every schedule that `check` does", async () => {

@@ -3,6 +3,7 @@ import { serverRefusal } from "../../../sandbox/cluster/operators/cnpg/server";
 import { majorOf } from "../../../sandbox/cluster/operators/cnpg/types";
 import { CNPG_REVIEWERS } from "../../../sandbox/cluster/operators/cnpg/webhooks";
 import { clusterWith, recorded, releasesFor, withoutUpdateMethod } from "../../support/cnpg";
+import { withOwners } from "../../upstream/cnpg-cases";
 
 const [plain] = releasesFor([{ backup: true }]);
 
@@ -31,6 +32,11 @@ describe("the stand-in webhook answers in the real one's words", () => {
       return { ...answer, cnpg: admit(after[n][0], { ...stored, status }).cnpg };
     });
     expect(ours).toEqual(answers);
+  });
+
+  test("for the owners of further databases", () => {
+    const answers = recorded("cnpg-owners");
+    expect(answers.map(({ names }) => ({ names, cnpg: admit(withOwners(plain, names)).cnpg }))).toEqual(answers);
   });
 
   test("for a Backup", () => {
