@@ -43,6 +43,13 @@ export function checkClients({ environment, model, report }: Context): void {
     const holder = [...clusters].find(([, { databases }]) => databases?.includes(name))?.[0];
     const add = `add ${name} to ${list.join(".")}`;
     const fix = holder ? `write ${holder}/${name}; or ${add}` : suggest(name, listed, add);
-    report("unknown-name", [...path, "database"], `${cluster} has no database called ${name}`, fix, list);
+    report(
+      "unknown-name",
+      [...path, "database"],
+      `${cluster} has no database called ${name}`,
+      fix,
+      list,
+      ...listed.map((_, index) => [...list, index]),
+    );
   }
 }
