@@ -3,10 +3,13 @@ import type { Construct } from "constructs";
 import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join, posix, resolve } from "node:path";
 import { parse } from "yaml";
+import { mergeValues, readValuesFile } from "../../lib/config/values-files";
 import { UserError } from "../../lib/errors";
 import { hashOfFiles } from "../assets";
 import { literal } from "../terraform/text";
-import { Release, type ReleaseProps } from "./release";
+import { type AdjustedProps, adjustmentsOf, dependenciesOf } from "./adjustments";
+import { refuseErrors } from "./file-errors";
+import { Release } from "./release";
 
 /** Context key: a repository that replaces every chart's own. `{chart}` and `{version}` in it are filled in. */
 export const CHART_MIRROR = "aks-drydock:chartMirror";
@@ -20,9 +23,11 @@ export interface ChartSource {
   readonly version?: string;
 }
 
-export interface ChartProps extends ReleaseProps, ChartSource {
+export interface ChartProps extends AdjustedProps, ChartSource {
   /** They end up in the stack's JSON and in state, so refer to Secrets by name. @default none */
   readonly values?: Readonly<Record<string, unknown>>;
+  /** Files of values, each laid over the one before, and `values` over them all. @default none */
+  readonly valuesFiles?: readonly string[];
 }
 
 function versionInFolder(path: string): string | undefined {
@@ -53,12 +58,33 @@ function locate(scope: Construct, source: ChartSource): ChartSource & { version:
   return { chart: literal(chart), repository: literal(repository), version: literal(version) };
 }
 
+function valuesOf(scope: Construct, { valuesFiles = [], values = {} }: ChartProps): object {
+  const files = valuesFiles.map((file) => readValuesFile(file, process.cwd()));
+  refuseErrors(
+    scope,
+    "valuesFiles",
+    files.flatMap(({ errors }) => errors),
+  );
+  return [...files.map((file) => file.values), values].reduce(mergeValues);
+}
+
+/** A chart that only has `app` of a database beside it stays as it renders: a new label would restart its pods. */
+function isAdjusted({ namespace, patch, pool, identity, database, databaseName }: ChartProps): boolean {
+  return Boolean(patch?.length || pool || identity || (database && (databaseName || database.namespace !== namespace)));
+}
+
 /** Any Helm chart, with values that arrive as typed. */
 export class Chart extends Release {
   constructor(scope: Construct, id: string, props: ChartProps) {
-    const { values = {} } = props;
-    // Given no values, Helm would keep those of the last revision, even if that was of another chart.
-    const resetValues = Object.keys(values).length === 0 || undefined;
-    super(scope, id, props, (self) => ({ ...locate(self, props), values, resetValues }));
+    super(scope, id, { ...props, dependsOn: dependenciesOf(props) }, (self) => {
+      const values = valuesOf(self, props);
+      return {
+        ...locate(self, props),
+        values,
+        // Given no values, Helm would keep those of the last revision, even if that was of another chart.
+        resetValues: Object.keys(values).length === 0 || undefined,
+        adjustments: isAdjusted(props) ? adjustmentsOf(props) : undefined,
+      };
+    });
   }
 }

@@ -3,13 +3,15 @@ import { type ITerraformDependable, Token } from "cdktf";
 import type { Construct } from "constructs";
 import { createHash } from "node:crypto";
 import { UserError } from "../../lib/errors";
+import type { Adjustments } from "../../lib/model/adjust";
 import { DEFAULTS } from "../../lib/model/defaults";
 import type { Task } from "../../lib/runtime/contract";
+import { runtimePath } from "../assets";
 import { Component } from "../terraform/component";
 import { describeAs } from "../terraform/describe";
 import { address } from "../terraform/terraform-data";
 import { json } from "../terraform/text";
-import { HealthWait, type InClusterProps, Wait } from "./wait";
+import { HealthWait, type InClusterProps, inPieces, Wait } from "./wait";
 
 export interface ReleaseProps extends InClusterProps {
   readonly name: string;
@@ -27,6 +29,8 @@ interface ReleaseContent {
   readonly contentHash?: string;
   readonly values: object;
   readonly resetValues?: boolean;
+  /** Made in what the chart renders, before Helm applies it. */
+  readonly adjustments?: Adjustments;
   /** Must pass before Helm is run. */
   readonly preflight?: Task;
   readonly disableOpenapiValidation?: boolean;
@@ -52,13 +56,17 @@ export abstract class Release extends Component {
         next: "use at most 53 lower-case letters, digits and hyphens",
       });
     }
-    const { preflight, values, contentHash = "", ...source } = content(this);
+    const { preflight, values, adjustments, contentHash = "", ...source } = content(this);
     const valuesJson = json(values);
+    const adjustmentsJson = adjustments ? json(adjustments) : "";
 
     const tasks = dependsOn.filter((each) => each instanceof HealthWait).map((wait) => wait.task);
     if (preflight) tasks.push(preflight);
     // Tokens are numbered in the order they were made, which says nothing about this release.
-    const fingerprint = `${source.version}${contentHash} ${valuesJson}`.replace(/TfToken\[[^\]]*\]/g, "");
+    const fingerprint = `${source.version}${contentHash} ${valuesJson}${adjustmentsJson}`.replace(
+      /TfToken\[[^\]]*\]/g,
+      "",
+    );
     const trigger = createHash("sha256").update(fingerprint).digest("hex").slice(0, 16);
     const task: Task = { kind: "all", tasks };
     const checked = tasks.length > 0 ? [new Wait(this, "preflight", { cluster, task, trigger, dependsOn })] : [];
@@ -68,6 +76,11 @@ export abstract class Release extends Component {
       name,
       namespace,
       values: [valuesJson],
+      // No shell, and no path of this machine. The arguments are in state, so a change to them is an upgrade.
+      postrender: adjustments && {
+        binaryPath: "node",
+        args: [runtimePath(this), "post-render", ...inPieces(adjustmentsJson)],
+      },
       // With `wait` or `atomic`, a slow first start would end in an uninstall.
       wait: false,
       // Takes over what a failed or interrupted install left behind.

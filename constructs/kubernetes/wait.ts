@@ -33,13 +33,22 @@ export function targetOf(cluster: ClusterAccess): KubeTarget {
   return { kubeconfig: literal(path), context: context && literal(context) };
 }
 
+/** Linux passes at most 128 KiB in one argument or variable. A token or an expression is never cut. */
+export function inPieces(text: string): string[] {
+  return text.match(/(?:\$\{[^}]*\}|[^]){1,30000}/gu) ?? [];
+}
+
 export function provisionerFor(scope: Construct, task: string): LocalExecProvisioner {
+  const pieces = inPieces(task).map((piece, index) => [
+    index === 0 ? TASK_VARIABLE : `${TASK_VARIABLE}_${index}`,
+    piece,
+  ]);
   return {
     type: "local-exec",
     // No shell: one would outlive Ctrl-C, and differ on Windows.
     interpreter: ["node"],
     command: runtimePath(scope),
-    environment: { [TASK_VARIABLE]: task, [CLUSTER_VARIABLE]: "${jsonencode(self.input)}" },
+    environment: { ...Object.fromEntries(pieces), [CLUSTER_VARIABLE]: "${jsonencode(self.input)}" },
   };
 }
 

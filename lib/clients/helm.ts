@@ -1,14 +1,28 @@
-import { execa } from "execa";
 import { DrydockError } from "../errors";
+
+/** What drydock's post-renderer refused, in its own words. */
+export class PostRenderError extends DrydockError {
+  /** Finds one in what Helm said. */
+  static within(text: string): PostRenderError | undefined {
+    const said = /error while running post render .*?error output:.*?^✗ (.*?)\s*: exit status \d+/ms.exec(text)?.[1];
+    if (!said) return undefined;
+    const [message = "", ...next] = said.split(/\r?\n *next: /);
+    return new PostRenderError(message.replace(/\s*\n\s*/g, " "), { next });
+  }
+}
 
 /** Runs `helm template` in a folder, and returns the manifests. Its error's summary is Helm's own reason. */
 export async function helmTemplate(args: readonly string[], cwd: string, maxBuffer: number): Promise<Buffer> {
   const options = { cwd, encoding: "buffer", maxBuffer, timeout: 60_000, reject: false } as const;
+  const { execa } = await import("execa");
   const result = await execa("helm", ["template", ...args], options);
   const { failed, isMaxBuffer, timedOut, stdout, stderr, shortMessage = "" } = result;
   if (!failed) return Buffer.from(stdout);
   if (isMaxBuffer) throw new DrydockError(`it wrote more than ${maxBuffer / 2 ** 20} MiB`);
-  const said = String(Buffer.from(stderr ?? ""))
+  const text = String(Buffer.from(stderr ?? ""));
+  const refusal = PostRenderError.within(text);
+  if (refusal) throw refusal;
+  const said = text
     .replace(/^[^]*?Error: |Use --debug.*/g, "")
     .replace(/\s+/g, " ")
     .trim();

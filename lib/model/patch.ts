@@ -41,29 +41,43 @@ type Refuse = (problem: string, next: string) => never;
 
 const isNamed = (item: unknown): item is Item => isRecord(item) && typeof item.name === "string";
 
-function mergeList(old: readonly unknown[], change: readonly unknown[], key: string, refuse: Refuse): unknown[] {
-  const ofContainers = key === "containers" || key === "initContainers";
-  const byName = (old.length > 0 || ofContainers) && old.every(isNamed) && change.length > 0 && change.every(isRecord);
-  if (!byName) return change.map((item) => merged(undefined, item, "", refuse));
+const holdsContainers = (key: string): boolean => key === "containers" || key === "initContainers";
 
-  return change.reduce((items: readonly Item[], item) => {
-    const isMeant = ({ name }: Item): boolean => item.name === undefined || name === item.name;
-    if (item.name === undefined || items.some(isMeant)) {
-      return items.map((each) => (isMeant(each) ? (merged(each, item, "", refuse) as Item) : each));
-    }
-    // A custom resource's pod template may name a container that only its operator knows, but then has no others.
-    if (ofContainers && items.some(({ image }) => image) && !item.image) {
-      const names = items.map(({ name }) => name).join(", ");
-      const next = "name one of those, or leave `name` out to change them all. A new container needs an `image`";
-      refuse(`has no container ${item.name} in its ${key}, only ${names}`, next);
-    }
-    return [...items, merged(undefined, item, "", refuse) as Item];
-  }, old) as unknown[];
+function mergeItem(items: readonly Item[], item: Item, key: string, refuse: Refuse): Item[] {
+  const isMeant = ({ name }: Item): boolean => item.name === undefined || name === item.name;
+  const lacks = (next: string): never =>
+    refuse(
+      `has no ${item.name} in its ${key}, ${items.length > 0 ? `only ${items.map(({ name }) => name).join(", ")}` : "nor any other"}`,
+      next,
+    );
+  if (item.$patch === "delete" && item.name !== undefined) {
+    return items.some(isMeant) ? items.filter((each) => !isMeant(each)) : lacks("correct the name, or remove it");
+  }
+  if (item.name === undefined || items.some(isMeant)) {
+    return items.map((each) => (isMeant(each) ? (merged(each, item, "", refuse) as Item) : each));
+  }
+  // A custom resource's pod template may name a container that only its operator knows, but then has no images.
+  if (holdsContainers(key) && !item.image && items.some(({ image }) => image)) {
+    lacks("name one of those, or leave `name` out to change them all. A new container needs an `image`");
+  }
+  return [...items, merged(undefined, item, "", refuse) as Item];
+}
+
+function mergeList(old: readonly unknown[], change: readonly unknown[], key: string, refuse: Refuse): unknown[] {
+  // So that one patch can serve pods with and without init containers.
+  const hasNames = old.length > 0 || holdsContainers(key);
+  return hasNames && old.every(isNamed) && change.length > 0 && change.every(isRecord)
+    ? change.reduce((items: Item[], item) => mergeItem(items, item, key, refuse), [...old])
+    : change.map((item) => merged(undefined, item, "", refuse));
 }
 
 function merged(old: unknown, change: unknown, key: string, refuse: Refuse): unknown {
   if (Array.isArray(change)) return mergeList(Array.isArray(old) ? old : [], change, key, refuse);
   if (!isRecord(change)) return change;
+  if ("$patch" in change) {
+    const next = "use it only as `{ name: NAME, $patch: delete }`, in a list that has an item of that name";
+    refuse(`has no place for \`$patch: ${change.$patch}\``, next);
+  }
   const result = new Map(Object.entries(isRecord(old) ? old : {}));
   for (const [name, value] of Object.entries(change)) {
     if (value === null) result.delete(name);
@@ -74,7 +88,7 @@ function merged(old: unknown, change: unknown, key: string, refuse: Refuse): unk
 
 /**
  * Applies each patch in turn, and throws a PatchError for one that matches nothing. In a list of named items, an item
- * with no name changes them all. An object that no patch matches is returned as it is, and none is changed in place.
+ * with no name changes them all, and one with `$patch: delete` goes. An object that no patch matches is returned as it is, and none is changed in place.
  */
 export function applyPatches<Subject extends Patchable>(
   objects: readonly Subject[],

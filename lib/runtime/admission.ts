@@ -85,11 +85,33 @@ export function judgeAdmission(status: number, message: string): Verdict | undef
   return failed(`refused: ${message}`, "correct the setting that it names; this object has not been changed");
 }
 
+/** What a dry run of a Pod looks up, and so cannot find while it has only been tried itself. */
+const NOT_MADE_YET = /serviceaccount "([^"]+)" not found|no PriorityClass with name (\S+) was found/;
+
+function needsOneOf(objects: readonly KubeObject[], { reason }: Verdict): boolean {
+  const [, account, priority] = NOT_MADE_YET.exec(reason) ?? [];
+  const [kind, name] = account ? ["ServiceAccount", account] : ["PriorityClass", priority];
+  return objects.some((object) => object.kind === kind && object.metadata.name === name);
+}
+
+/** The API server has no certificate of the mesh, so a sidecar under strict mTLS hangs up on it. */
+async function explainWebhook(client: KubeClient, verdict: Verdict): Promise<Verdict> {
+  const [, namespace] = /failed calling webhook .*"https:\/\/[^."]+\.([^."]+)\.svc\b/.exec(verdict.reason) ?? [];
+  const live = namespace && (await client.get(`/api/v1/namespaces/${namespace}`).catch(() => undefined));
+  if (!live || !live.metadata.labels?.["istio.io/rev"]) return verdict;
+  return {
+    ...verdict,
+    reason: `${verdict.reason}; its namespace ${namespace} is in the mesh, whose strict mTLS refuses the API server`,
+    next: `set \`namespaces: { ${namespace}: { mesh: false } }\`, run \`up\`, and restart the webhook's pods. If they have no sidecar, ${verdict.next}`,
+  };
+}
+
 export async function waitForAdmission(wait: Wait, objects: readonly KubeObject[]): Promise<string> {
   for (const object of objects) {
     await wait.poll(async () => {
       const verdict = await dryRun(wait.client, object);
-      return verdict && about(object, verdict);
+      if (!verdict || needsOneOf(objects, verdict)) return undefined;
+      return about(object, await explainWebhook(wait.client, verdict));
     });
   }
   return `${objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`).join(", ")} would be admitted`;

@@ -45,6 +45,7 @@ export class Wait {
   readonly expired = this.expiry.signal;
   private readonly started = performance.now();
   private last = NO_ANSWER;
+  private mark = "✓";
   private printedAt = -Infinity;
   private pending?: NodeJS.Timeout;
   private heartbeat?: NodeJS.Timeout;
@@ -89,7 +90,7 @@ export class Wait {
       });
     const outcome = await this.during(race);
     if (recheck && this.last === NO_ANSWER) return;
-    this.reporter.say(`✓ ${this.title}: ${outcome} (${formatDuration(this.elapsed)})`);
+    this.reporter.say(`${this.mark} ${this.title}: ${outcome} (${formatDuration(this.elapsed)})`);
   }
 
   /**
@@ -128,24 +129,30 @@ export class Wait {
   }
 
   /** Watches until the check is healthy, and returns its reason. */
-  async watch({ paths, judge }: HealthCheck): Promise<string> {
+  async watch(check: HealthCheck): Promise<string> {
+    const { reason, unchecked } = await this.untilHealthy(check);
+    if (unchecked) this.mark = "·";
+    return reason;
+  }
+
+  private async untilHealthy({ paths, judge }: HealthCheck): Promise<Verdict> {
     if (this.options.recheck) {
       // Nearly always healthy, so not worth a stream for each path. An error is met again below, and handled there.
       const verdict = await inspect(this.client, { paths, judge }).catch(() => undefined);
-      if (verdict?.state === "healthy") return verdict.reason;
+      if (verdict?.state === "healthy") return verdict;
     }
     const done = new AbortController();
     const seen = new Map<string, Live[]>();
     let held = { state: "waiting", since: 0 };
     let hold: NodeJS.Timeout | undefined;
     try {
-      return await new Promise<string>((resolve, reject) => {
+      return await new Promise<Verdict>((resolve, reject) => {
         const consider = (verdict: Verdict): void => {
           clearTimeout(hold);
-          if (verdict.state === "healthy" && this.options.recheck) return resolve(verdict.reason);
+          if (verdict.state === "healthy" && this.options.recheck) return resolve(verdict);
           if (verdict.state !== held.state) held = { state: verdict.state, since: this.elapsed };
           const left = verdict.state === "waiting" ? Infinity : held.since + (verdict.holdSeconds ?? 0) - this.elapsed;
-          if (left <= 0) return verdict.state === "healthy" ? resolve(verdict.reason) : reject(this.failure(verdict));
+          if (left <= 0) return verdict.state === "healthy" ? resolve(verdict) : reject(this.failure(verdict));
           this.show(verdict);
           if (left < Infinity) hold = setTimeout(() => consider(verdict), left * 1000).unref();
         };

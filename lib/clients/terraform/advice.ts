@@ -27,6 +27,11 @@ const ADVICE: readonly (readonly [RegExp, cause: string, next: string])[] = [
   [AWAITS_INFRA, "the file asks for something that infra has not made yet", "run `drydock up` without --layer"],
 
   [
+    /failed calling webhook .*\.svc\b.*(EOF|connection reset by peer)/,
+    "the webhook's pod hung up on the API server, as a sidecar does in a namespace that is in the mesh",
+    "set `namespaces: { NAME: { mesh: false } }` for the namespace in that address, run `up`, and restart the webhook's pods",
+  ],
+  [
     /RoleAssignmentExists/,
     "someone has given the same role to the same principal by hand, and Azure allows only one such assignment",
     "delete theirs (`az role assignment delete --ids ID`) and run `up` again, which grants it anew",

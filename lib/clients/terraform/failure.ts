@@ -1,4 +1,5 @@
 import { DrydockError, ExitCode, type Explanation } from "../../errors";
+import { PostRenderError } from "../helm";
 import { adviceFor } from "./advice";
 import { diagnose, type Diagnosis } from "./diagnosis";
 import type { Diagnostic } from "./events";
@@ -42,6 +43,8 @@ function explain(problems: readonly Problem[]): Explanation[] {
 }
 
 function problemOf({ summary, detail = "", address }: Diagnostic): Problem {
+  const refusal = PostRenderError.within(detail);
+  if (refusal) return { address, message: refusal.summary, advice: { next: refusal.next } };
   const wait = summary === "local-exec provisioner error" && /: exit status (\d+)\. Output: (.*)$/s.exec(detail);
   if (!wait) return { address, message: `${summary}\n${detail}`.trim() };
   // Terraform repeats all that the wait printed. Its progress was shown as it came, so only its verdict is kept.

@@ -1,7 +1,7 @@
 import { fieldName } from "../../config/finding";
 import type { EnvironmentFile } from "../../config/read";
-import type { Environment } from "../../model/environment";
-import { modelOf } from "../../model/model";
+import { liesWithin } from "../../config/waivers";
+import type { Model } from "../../model/model";
 import { listServices, serves, type Service } from "../../runtime/health/service";
 import { finding } from "./catalogue";
 import { gathered, type Gathered, type Subject } from "./subject";
@@ -19,25 +19,26 @@ function servicesAmong(subjects: readonly Subject[], namespace: string): Service
     });
 }
 
-/** Finds each host that leads to a Service or a port that its rendered chart does not have. */
+/** Finds each host that leads to a Service or a port that its rendered chart, or its manifests, do not have. */
 export function missingBackends(
-  { environment, file, lineOf }: EnvironmentFile & { readonly environment: Environment },
+  { file, lineOf }: EnvironmentFile,
+  model: Model,
   sources: readonly Gathered[],
 ): Gathered[] {
   const subjects = sources.flatMap((source) => source.subjects);
   const unseen = sources.flatMap(({ findings, unchecked }) => [...findings, ...unchecked]).map(({ target }) => target);
 
-  const model = modelOf(environment);
   /** Whether a chart that was not rendered may put a Service in this namespace. */
   const hasUnseenNeighbour = (namespace: string): boolean => {
     const others = model.apps.filter((app) => app.namespace !== namespace).map(({ path }) => path);
     const far = [...others, ...model.operators.map((name) => ["charts", name])].map(fieldName);
-    return unseen.some((target) => !far.includes(target));
+    return unseen.some((target) => !far.some((scope) => liesWithin(target, scope)));
   };
 
   return model.routed.flatMap(({ kind, name, namespace, settings: app, route }) => {
     const { host, service: wanted, port } = route;
-    if (kind !== "chart" || !port || unseen.includes(fieldName(["apps", name]))) return [];
+    if (kind !== "chart" && kind !== "manifests") return [];
+    if (!port || unseen.some((target) => liesWithin(target, fieldName(["apps", name])))) return [];
     const service = servicesAmong(subjects, namespace).find(({ metadata }) => metadata.name === wanted);
     if (service && serves(service, port)) return [];
 
@@ -54,16 +55,19 @@ export function missingBackends(
 
     const own = subjects.filter(({ placeOf }) => placeOf([]).target === fieldName(["apps", name]));
 
+    const [source, has] = kind === "chart" ? ["chart", "has"] : ["manifests", "have"];
     const madeElsewhere =
       own.some(({ kind }) => !MAKES_NO_SERVICE.test(kind)) ||
       (app.service !== undefined && hasUnseenNeighbour(namespace));
     if (madeElsewhere) {
-      const reason = `its chart has no Service ${wanted}, which an operator or another chart may make`;
+      const reason = `its ${source} ${has} no Service ${wanted}, which an operator or another chart may make`;
       return [gathered({ unchecked: [{ ...place, reason }] })];
     }
     const offered = servicesAmong(own, namespace);
     const fix =
-      offered.length > 0 ? "set `service` and `port` to one of those" : "add a Service to the chart, or remove `host`";
-    return refuse(`the Service ${wanted}, but in ${namespace} the chart has ${listServices(offered)}`, fix);
+      offered.length > 0
+        ? "set `service` and `port` to one of those"
+        : `add a Service to the ${source}, or remove \`host\``;
+    return refuse(`the Service ${wanted}, but in ${namespace} the ${source} ${has} ${listServices(offered)}`, fix);
   });
 }

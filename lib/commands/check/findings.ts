@@ -4,6 +4,7 @@ import { environmentNames } from "../../config/load";
 import type { EnvironmentFile } from "../../config/read";
 import { liesWithin } from "../../config/waivers";
 import { DrydockError } from "../../errors";
+import { modelOf } from "../../model/model";
 import { synthesize, type SynthRequest } from "../synth";
 import { finding } from "./catalogue";
 import { judge } from "./judge";
@@ -40,10 +41,11 @@ export async function findAll(request: CheckRequest, synthesized: boolean): Prom
   const files = onlyManifests ? [] : readEnvironments(environments, projectDirectory);
 
   // Manifests may go to any of these environments, so only a namespace that all of them exclude is let off.
-  const [excluded = [], ...others] = files.map(({ environment }) => environment?.safeguards.excludedNamespaces ?? []);
+  const namespaces = files.map(namespacesOf);
+  const [excluded = [], ...others] = namespaces.map((each) => each.excluded);
   const inAll = excluded.filter((namespace) => others.every((list) => list.includes(namespace)));
   const outcomes = await checkEnvironments(files, request, synthesized);
-  outcomes.push(assess(given, inAll));
+  outcomes.push(assess(given, { excluded: inAll, meshed: namespaces.flatMap(({ meshed }) => meshed) }));
   const findings = outcomes.flatMap((outcome) => outcome.findings);
   return {
     ok: !findings.some(isError),
@@ -55,13 +57,24 @@ export async function findAll(request: CheckRequest, synthesized: boolean): Prom
   };
 }
 
+interface Namespaces {
+  /** From Deployment Safeguards. */
+  readonly excluded: readonly string[];
+  readonly meshed: readonly string[];
+}
+
+function namespacesOf({ environment }: EnvironmentFile): Namespaces {
+  if (!environment) return { excluded: [], meshed: [] };
+  return { excluded: environment.safeguards.excludedNamespaces, meshed: modelOf(environment).namespaces.meshed };
+}
+
 function assess(
   sources: readonly Gathered[],
-  excluded: readonly string[],
+  { excluded, meshed }: Namespaces,
   waivers: readonly PlacedWaiver[] = [],
 ): Outcome {
   const subjects = sources.flatMap((source) => source.subjects);
-  const judged = judge(subjects, excluded);
+  const judged = judge(subjects, excluded, meshed);
   const byObject = [...judged].map(([subject, findings]) => waive(findings, annotatedWaivers(subject)));
   const found = [...sources, ...byObject].flatMap(({ findings }) => findings);
   const { findings, waived } = waive(found, waivers);
@@ -101,7 +114,7 @@ async function checkEnvironments(files: EnvironmentFile[], where: SynthRequest, 
         ? await gatherStack({ ...file, ...where, environment })
         : [notSynthesized(file, refusal)];
     const sources = [gathered({ findings: [...file.findings] }), ...generated];
-    outcomes.push(assess(sources, environment?.safeguards.excludedNamespaces ?? [], waiversOf(file, generated)));
+    outcomes.push(assess(sources, namespacesOf(file), waiversOf(file, generated)));
   }
   return outcomes;
 }

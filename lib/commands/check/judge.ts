@@ -1,19 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Finding } from "../../config/finding";
+import { CLUSTER_SCOPED } from "../../model/objects";
 import { PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../model/reserved";
 import { finding } from "./catalogue";
 import type { Field } from "./field";
-import { AUTOMATIC, CLUSTER_SCOPED } from "./rules/automatic";
+import { AUTOMATIC } from "./rules/automatic";
 import { POD_SECURITY } from "./rules/pod-security";
 import type { Neighbours } from "./rules/rule";
 import { SAFEGUARDS } from "./rules/safeguards";
 import type { Subject } from "./subject";
+import { meshedWebhooks } from "./webhooks";
 
 const EVERYWHERE = Object.entries(AUTOMATIC);
 const UNLESS_EXCLUDED = Object.entries({ ...SAFEGUARDS, ...POD_SECURITY });
 
 /** What is wrong with each of the objects that go to one cluster. Of identical objects, only the first is judged. */
-export function judge(subjects: readonly Subject[], excludedNamespaces: readonly string[]): Map<Subject, Finding[]> {
+export function judge(
+  subjects: readonly Subject[],
+  excludedNamespaces: readonly string[],
+  meshed: readonly string[] = [],
+): Map<Subject, Finding[]> {
   const skipped = new Set([...excludedNamespaces, ...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES]);
   const declared = new Map<string, Subject>();
   const selectors = new Map<string, Subject>();
@@ -37,6 +43,8 @@ export function judge(subjects: readonly Subject[], excludedNamespaces: readonly
       ...breaches(subject, neighbours).map(([at, message]) => on(subject, at, id, message, fix)),
       ...(doubts?.(subject, neighbours) ?? []).map(([at, message]) => doubted(on(subject, at, id, message, fix))),
     ]);
+    for (const { at, message, fix } of meshedWebhooks(subject, subjects, meshed))
+      findings.push(on(subject, at, "meshed-webhook", message, fix));
     if (twin) {
       const message = `it is also declared, differently, at ${cited(twin)}`;
       findings.push(on(subject, object, "duplicate", message, "remove or rename one of the two"));

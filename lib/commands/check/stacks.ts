@@ -2,16 +2,21 @@ import pLimit from "p-limit";
 import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { fieldName } from "../../config/finding";
+import type { KubeObject } from "../../clients/kube/contract";
+import { fieldName, type Path } from "../../config/finding";
+import { identityOf, readManifests } from "../../config/manifests";
 import type { EnvironmentFile } from "../../config/read";
+import { locate } from "../../config/yaml/tree";
 import type { Entry } from "../../inventory/entry";
 import { Inventory } from "../../inventory/inventory";
 import { type Block, computedValues, isInCluster, isOwnChart, objectsOf } from "../../inventory/stack-json";
 import type { Environment } from "../../model/environment";
 import { stackName } from "../../model/layers";
+import { modelOf } from "../../model/model";
 import { stackFolder } from "../synth";
 import { missingBackends } from "./backends";
 import { gatherChart } from "./charts";
+import { blockedClients } from "./database-clients";
 import { Field } from "./field";
 import { providerObject } from "./provider-objects";
 import { gathered, type Gathered, type Place, subjectsIn } from "./subject";
@@ -33,8 +38,19 @@ function placeInOwnApp(id: string, projectDirectory: string): Place {
   return index < 0 ? { file: "cdktf.json", line: 1, target: id } : { file: script, line: index + 1, target: id };
 }
 
-function placeOf({ path, construct }: Entry, { file, lineOf, projectDirectory }: Synthesized): Place {
-  return path ? { file, line: lineOf(path), target: fieldName(path) } : placeInOwnApp(construct, projectDirectory);
+function placeOf({ path, construct }: Entry, { file, lineOf, projectDirectory }: Synthesized, below: Path = []): Place {
+  if (!path) return placeInOwnApp(construct, projectDirectory);
+  return { file, line: lineOf([...path, ...below]), target: fieldName([...path, ...below]) };
+}
+
+/** Leads from a field of an object to the manifest that it was typed in. The target stays the app, for waivers. */
+function placesInManifests(entry: Entry, synthesized: Synthesized): (object: unknown, field: Path) => Partial<Place> {
+  const app = entry.kind === "app" ? synthesized.environment.manifestApps?.[entry.name] : undefined;
+  const manifests = app ? readManifests(app.manifests, app.namespace, synthesized.projectDirectory).manifests : [];
+  return (object, field) => {
+    const found = manifests.find((each) => identityOf(each.object) === identityOf(object as KubeObject));
+    return found ? { file: found.file.name, line: locate(found.tree, field).line } : {};
+  };
 }
 
 /** Every object that an environment's software layer sends to the cluster, the project's own included. */
@@ -51,8 +67,10 @@ export async function gatherStack(synthesized: Synthesized): Promise<Gathered[]>
     const isPinned = block.kind === "operator" && !(String(block.path?.[1]) in charts);
     // An operator's chart is remote. As we pin it, it is ours to vouch for; once overridden, it is listed as unchecked.
     if (isPinned && release.get("repository").isSet) return gathered({});
-    if (isRelease && !isOwnChart(block.body.chart))
-      return limit(gatherChart, { release, stackDirectory: directory, ...cluster, place });
+    if (isRelease && !isOwnChart(block.body.chart)) {
+      const placeOfKey = (below?: Path): Place => placeOf(block, synthesized, below);
+      return limit(gatherChart, { release, stackDirectory: directory, ...cluster, placeOf: placeOfKey });
+    }
 
     const objects = isRelease ? objectsOf(block) : [providerObject(block.type, block.body)];
     if (
@@ -63,9 +81,13 @@ export async function gatherStack(synthesized: Synthesized): Promise<Gathered[]>
       return gathered({ unchecked: [{ ...place, reason: "only Terraform knows its content" }] });
     }
     const namespace = release.get("namespace").text || "default";
-    const subjects = objects.flatMap((object) => subjectsIn(new Field(object), namespace, () => place));
+    const typedAt = placesInManifests(block, synthesized);
+    const subjects = objects.flatMap((object) =>
+      subjectsIn(new Field(object), namespace, (field) => ({ ...place, ...typedAt(object, field) })),
+    );
     return gathered({ subjects: subjects.map((subject) => ({ ...subject, inOwnChart: isRelease })) });
   };
   const sources = await Promise.all(blocks.map(gather));
-  return [...sources, ...missingBackends(synthesized, sources)];
+  const model = modelOf(synthesized.environment);
+  return [...sources, ...missingBackends(synthesized, model, sources), blockedClients(synthesized, model, sources)];
 }

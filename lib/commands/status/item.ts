@@ -31,8 +31,9 @@ export function itemOf(section: Section, name: string, verdict: Verdict | Error)
     const lines = [summary, ...details].flatMap((text) => text.split("\n")).map((line) => line.trim());
     return { section, name, state: "unknown", detail: lines.slice(0, 3).join(": "), next: next[0] };
   }
-  const { state, reason: detail, next } = verdict;
-  return state === "healthy" ? { section, name, state, detail } : { section, name, state: "unhealthy", detail, next };
+  const { state, reason: detail, next, degraded, unchecked } = verdict;
+  if (state !== "healthy" || degraded) return { section, name, state: "unhealthy", detail, next };
+  return { section, name, state: unchecked ? "note" : state, detail };
 }
 
 export function driftItems(

@@ -1,3 +1,4 @@
+import { CLUSTER_SCOPED } from "../../../model/objects";
 import { PROTECTED_NAMESPACES } from "../../../model/reserved";
 import { karpenterBreaches, RESERVED_TAINTS } from "./karpenter";
 import { podSpecOf } from "./pods";
@@ -5,9 +6,6 @@ import { where, type Rules } from "./rule";
 
 const GUARDED_RESOURCES = ["nodes", "persistentvolumes", "certificatesigningrequests", "tokenreviews"];
 /** Charts often give these a namespace, which the API server ignores. */
-export const CLUSTER_SCOPED =
-  /^(Cluster(Role|Issuer)|CustomResourceDefinition|StorageClass|PriorityClass|APIService|Namespace|Node(Pool|Claim)|AKSNodeClass|\w+WebhookConfiguration)/;
-
 /** What AKS Automatic itself refuses. Excluding a namespace lifts none of these. */
 export const AUTOMATIC: Rules = {
   "protected-namespace": {

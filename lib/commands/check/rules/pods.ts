@@ -1,13 +1,10 @@
+import { POD_PATHS } from "../../../model/objects";
 import { Field } from "../field";
 import type { Subject } from "../subject";
 
-const TEMPLATED = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"];
-
 /** The Pod, or the template of the Pods, that an object stands for. Empty for other kinds. */
 export function podOf({ kind, object }: Subject): Field {
-  if (kind === "Pod") return object;
-  if (kind === "CronJob") return object.get("spec", "jobTemplate", "spec", "template");
-  return TEMPLATED.includes(kind) ? object.get("spec", "template") : new Field(undefined);
+  return POD_PATHS.get(kind)?.reduce((parent, key) => parent.get(key), object) ?? new Field(undefined);
 }
 
 export function podSpecOf(subject: Subject): Field {

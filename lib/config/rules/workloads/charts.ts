@@ -2,20 +2,37 @@ import { existsSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { quote } from "../../finding";
 import { REGISTRY_PATH } from "../../schema/values";
+import { readValuesFile } from "../../values-files";
 import type { Context } from "../context";
 
-export function checkAppCharts({ settings, projectDirectory, report }: Context): void {
+function checkBackends({ settings, report }: Context): void {
+  for (const [name, app] of Object.entries(settings.apps)) {
+    if (!(app.chart ?? app.manifests) || app.image !== undefined || app.host !== undefined) continue;
+    for (const key of (["service", "port"] as const).filter((key) => app[key] !== undefined)) {
+      const message = "this says where host leads, and there is no host";
+      report("no-effect", ["apps", name, key], message, "remove it", ["apps", name, "host"]);
+    }
+  }
+}
+
+function checkValuesFiles({ model, projectDirectory, report }: Context): void {
+  for (const { kind, path, settings } of model.apps) {
+    for (const [index, file] of ((kind === "chart" && settings.valuesFiles) || []).entries()) {
+      const { errors, warnings } = readValuesFile(file, projectDirectory);
+      for (const { rule, message, fix } of [...errors, ...warnings])
+        report(rule, [...path, "valuesFiles", index], message, fix);
+    }
+  }
+}
+
+function checkAppCharts({ settings, projectDirectory, report }: Context): void {
   for (const [name, app] of Object.entries(settings.apps)) {
     const { chart } = app;
     if (!chart || app.image !== undefined) continue;
     const at = (key: string): string[] => ["apps", name, key];
-    const needless = (key: keyof typeof app, why: string, ...others: string[][]): void => {
-      if (app[key] !== undefined) report("no-effect", at(key), why, "remove it", ...others);
+    const needless = (key: keyof typeof app, why: string): void => {
+      if (app[key] !== undefined) report("no-effect", at(key), why, "remove it");
     };
-    if (app.host === undefined) {
-      for (const key of ["service", "port"] as const)
-        needless(key, "this says where host leads, and there is no host", at("host"));
-    }
     if (chart.startsWith(".")) {
       needless("repository", "a local chart needs none");
       const path = resolve(projectDirectory, chart);
@@ -43,7 +60,7 @@ export function checkAppCharts({ settings, projectDirectory, report }: Context):
 const OCI_CHART = new RegExp(`^oci://[^/]+/${REGISTRY_PATH}(:(?<tag>[^@]+))?(@.*)?/?$`);
 
 /** Addresses that Helm refuses before it asks the registry. */
-export function checkRegistryCharts({ settings: { apps, charts }, report, cite }: Context): void {
+function checkRegistryCharts({ settings: { apps, charts }, report, cite }: Context): void {
   const sources = [
     ...Object.entries(charts).map(([chart, source]) => ({ ...source, chart, path: ["charts", chart] })),
     ...Object.entries(apps).map(([name, app]) => ({ ...app, path: ["apps", name] })),
@@ -65,4 +82,4 @@ export function checkRegistryCharts({ settings: { apps, charts }, report, cite }
   }
 }
 
-export const CHART_RULES = [checkAppCharts, checkRegistryCharts];
+export const CHART_RULES = [checkBackends, checkAppCharts, checkValuesFiles, checkRegistryCharts];
