@@ -40,7 +40,7 @@ const DIRECTIONS = {
   "stacks/app": [...MODEL, "stacks/", "constructs/", "lib/config/load", "lib/cli/reporter"],
   "stacks/": [...MODEL, ...CONTRACTS, "constructs/", "lib/inventory/stack-json"],
   // It is the independent check on the gate, the constructs and the commands.
-  "sandbox/": [...MODEL, "lib/config/folder", "lib/clients/kube/", "lib/clients/toolchain/"],
+  "sandbox/": [...MODEL, "lib/config/folder", "lib/config/manifests", "lib/clients/kube/", "lib/clients/toolchain/"],
 };
 
 const matches = (file, part) =>

@@ -71,9 +71,9 @@ export class InfraAccessStack extends LayerStack {
       if (to === KUBELET) return this.kubelet;
       return "type" in to ? to : this.find(to);
     };
-    for (const { id, to, on, restores, ...grant } of model.grants) {
+    for (const { id, to, on, restores, role, reason } of model.grants) {
       const scope = on === GRAFANA ? grafana().id : on;
-      const made = new RoleGrant(this, id, { ...grant, principal: principalOf(to), on: scope });
+      const made = new RoleGrant(this, id, { role, reason, principal: principalOf(to), on: scope });
       if (restores) describeAs(made, { role: "restore-grant" });
     }
   }

@@ -8,7 +8,7 @@ import { Monitoring } from "../constructs/azure/monitoring";
 import { WorkloadIdentity } from "../constructs/azure/workload-identity";
 import { literalMap } from "../constructs/terraform/text";
 import type { Model } from "../lib/model/model";
-import { RESOURCE_PROVIDERS } from "../lib/model/rights";
+import { providersOf } from "../lib/model/rights";
 import { LayerStack } from "./layer-stack";
 
 /** Everything that a Contributor can make. */
@@ -19,7 +19,7 @@ export class InfraStack extends LayerStack {
   readonly monitoring: Monitoring;
 
   constructor(scope: Construct, model: Model) {
-    super(scope, model, "infra", RESOURCE_PROVIDERS);
+    super(scope, model, "infra", providersOf(model.environment));
     const { environment, names } = model;
     const { location, subscriptionId, cluster, network } = environment;
 

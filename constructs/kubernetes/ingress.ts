@@ -2,9 +2,11 @@ import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import { createHash } from "node:crypto";
 import type { KubeObject } from "../../lib/clients/kube/contract";
+import { UserError } from "../../lib/errors";
 import { DEFAULTS } from "../../lib/model/defaults";
 import { RELEASE_NAMES } from "../../lib/model/names";
 import { GATEWAY_NAMESPACE } from "../../lib/model/operators";
+import { byName, unique } from "../../lib/records";
 import type { CertManager } from "../operators/cert-manager";
 import type { ExternalDns } from "../operators/external-dns";
 import { Component } from "../terraform/component";
@@ -19,7 +21,10 @@ const ISSUER = "acme";
 export interface Site {
   /** Names the route. */
   readonly name: string;
+  /** Sites that share a host share its certificate. */
   readonly host: string;
+  /** Prefixes, which reach the Service as they are. The longest that matches wins. @default the whole host */
+  readonly paths?: readonly string[];
   readonly namespace: string;
   readonly service: string;
   readonly port: number;
@@ -28,7 +33,7 @@ export interface Site {
 }
 
 export interface IngressProps extends InClusterProps {
-  /** At most 63. */
+  /** On at most 63 hosts. */
   readonly sites: readonly Site[];
   readonly certManager: CertManager;
   /** With it, a deployment also waits for each certificate. Without, those follow the records that you make. */
@@ -42,7 +47,7 @@ export interface IngressProps extends InClusterProps {
 }
 
 /** Names a host's listener, certificate and Secret. */
-function keyOf({ host }: Site): string {
+function keyOf(host: string): string {
   const readable = host.replace(/[^a-z0-9]+/g, "-").slice(0, 40);
   return `${readable.replace(/^-|-$/g, "")}-${createHash("sha256").update(host).digest("hex").slice(0, 6)}`;
 }
@@ -61,18 +66,31 @@ const LOAD_BALANCER_PROBES = Object.fromEntries(
   ),
 );
 
+function hostsOf(sites: readonly Site[]): string[] {
+  return unique(sites.map(({ host }) => host)).sort();
+}
+
+function selecting(namespaces: readonly string[]): object {
+  const key = "kubernetes.io/metadata.name";
+  const [only, ...others] = namespaces;
+  return others.length > 0
+    ? { matchExpressions: [{ key, operator: "In", values: namespaces }] }
+    : { matchLabels: { [key]: only } };
+}
+
 function gateway(sites: readonly Site[], istioRevision?: string): KubeObject {
-  const secure = sites.map((site) => ({
-    name: keyOf(site),
-    hostname: site.host,
-    port: 443,
-    protocol: "HTTPS",
-    tls: { mode: "Terminate", certificateRefs: [{ name: keyOf(site) }] },
-    // Only the app's own namespace can claim its host.
-    allowedRoutes: {
-      namespaces: { from: "Selector", selector: { matchLabels: { "kubernetes.io/metadata.name": site.namespace } } },
-    },
-  }));
+  const secure = hostsOf(sites).map((host) => {
+    const namespaces = unique(sites.filter((site) => site.host === host).map(({ namespace }) => namespace)).sort();
+    return {
+      name: keyOf(host),
+      hostname: host,
+      port: 443,
+      protocol: "HTTPS",
+      tls: { mode: "Terminate", certificateRefs: [{ name: keyOf(host) }] },
+      // Only its apps' own namespaces can claim a host.
+      allowedRoutes: { namespaces: { from: "Selector", selector: selecting(namespaces) } },
+    };
+  });
   return {
     apiVersion: GATEWAY_API,
     kind: "Gateway",
@@ -106,26 +124,43 @@ function issuer({ email, acmeServer = "https://acme-v02.api.letsencrypt.org/dire
   };
 }
 
-function certificate(site: Site): KubeObject {
+function certificate(host: string): KubeObject {
   return {
     apiVersion: "cert-manager.io/v1",
     kind: "Certificate",
-    metadata: { name: keyOf(site), namespace: GATEWAY.namespace },
-    spec: { secretName: keyOf(site), dnsNames: [site.host], issuerRef: { kind: "ClusterIssuer", name: ISSUER } },
+    metadata: { name: keyOf(host), namespace: GATEWAY.namespace },
+    spec: { secretName: keyOf(host), dnsNames: [host], issuerRef: { kind: "ClusterIssuer", name: ISSUER } },
   };
 }
 
 function route(site: Site, labels?: Readonly<Record<string, string>>): KubeObject {
-  const { name, namespace, host, service, port } = site;
+  const { name, namespace, host, paths, service, port } = site;
+  const matches = paths?.toSorted().map((value) => ({ path: { type: "PathPrefix", value } }));
   return {
     apiVersion: GATEWAY_API,
     kind: "HTTPRoute",
     metadata: { name, namespace, labels },
-    spec: { parentRefs: listener(keyOf(site)), hostnames: [host], rules: [{ backendRefs: [{ name: service, port }] }] },
+    spec: {
+      parentRefs: listener(keyOf(host)),
+      hostnames: [host],
+      rules: [{ matches, backendRefs: [{ name: service, port }] }],
+    },
   };
 }
 
-/** Publishes Services over HTTPS through one Istio gateway, each with a certificate from an ACME issuer. */
+function refuseSharedPaths(scope: Construct, sites: readonly Site[]): void {
+  const owners = new Map<string, string>();
+  for (const { name, host, paths = ["/"] } of sites) {
+    for (const address of unique(paths.map((path) => host + path.replace(/(?<=.)\/$/, "")))) {
+      const next = "give each site `paths` or a host of its own";
+      if (owners.has(address))
+        throw new UserError(`${scope.node.path}: ${owners.get(address)} and ${name} both claim ${address}`, { next });
+      owners.set(address, name);
+    }
+  }
+}
+
+/** Publishes Services over HTTPS through one Istio gateway, each host with a certificate from an ACME issuer. */
 export class Ingress extends Component {
   /** Must exist. */
   static readonly namespace = GATEWAY.namespace;
@@ -133,14 +168,16 @@ export class Ingress extends Component {
   constructor(scope: Construct, id: string, props: IngressProps) {
     super(scope, id);
     const { cluster, certManager, externalDns, istioRevision, dependsOn = [] } = props;
-    const sites = props.sites.toSorted((a, b) => (a.host < b.host ? -1 : 1));
+    const sites = props.sites.toSorted(byName);
+    refuseSharedPaths(this, sites);
+    const dnsRecords = new Map(hostsOf(sites).map((host) => [host, externalDns?.recordsFor(host)]));
     const timeoutSeconds = DEFAULTS.timeoutSeconds;
 
     const entrance = gateway(sites, istioRevision);
     const { resource } = new Manifests(this, "Default", {
       ...GATEWAY,
       cluster,
-      objects: [entrance, REDIRECT, issuer(props), ...sites.map(certificate)],
+      objects: [entrance, REDIRECT, issuer(props), ...hostsOf(sites).map(certificate)],
       dependsOn: [...dependsOn, certManager.healthy],
     });
     const programmed = untilCondition(this, cluster, resource, entrance, "Programmed");
@@ -155,7 +192,7 @@ export class Ingress extends Component {
         trigger: before.flatMap((each) => (each instanceof Wait ? each.getStringAttribute("id") : [])).join(),
         dependsOn: [...dependsOn, ...before],
       });
-      const records = externalDns?.recordsFor(host);
+      const records = dnsRecords.get(host);
       const published = new Manifests(this, `route-${name}`, {
         cluster,
         name: RELEASE_NAMES.route(name),
@@ -164,7 +201,7 @@ export class Ingress extends Component {
         dependsOn: [programmed, backend, ...before, ...(records ? [records.healthy] : [])],
       });
       if (externalDns) {
-        published.waitUntil({ kind: "condition", object: certificate(site), condition: "Ready", timeoutSeconds: 1200 });
+        published.waitUntil({ kind: "condition", object: certificate(host), condition: "Ready", timeoutSeconds: 1200 });
       }
     }
   }

@@ -8,9 +8,10 @@ const PLACEHOLDER = /(?<![0-9a-f])00000000-0000-0000-0000-0000000000[0-9a-f]{2}(
 /** Stops the example file's made-up ids before anything is sent to Azure. */
 export function refusePlaceholders(environment: Environment, cloud: Cloud): void {
   if (!cloud.checksIds) return;
-  const { name, subscriptionId, tenantId, access, state, dns, network, cluster } = environment;
+  const { name, subscriptionId, tenantId, access, state, dns, network, cluster, registries, keyVault } = environment;
   const databases = mapValues(environment.databases, ({ restore }) => ({ restore }));
-  const ids = { subscriptionId, tenantId, access, state, dns, network, cluster, databases };
+  const apps = mapValues({ ...environment.apps, ...environment.manifestApps }, ({ identity }) => ({ identity }));
+  const ids = { subscriptionId, tenantId, access, state, dns, network, cluster, databases, registries, keyVault, apps };
   // A subscriptionId that merely defaults to the top one is not in the file.
   const found = placeholdersIn(ids, "").filter(
     ([field, id]) => !field.endsWith(".subscriptionId") || id !== subscriptionId,

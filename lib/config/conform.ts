@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { fieldName, quote, type Path, type Report } from "./finding";
-import { nearest, suggest } from "./nearest";
+import { meantBy } from "./guesses";
+import { nearestKey, suggest } from "./nearest";
 import { checkKey, checkText, checkValues } from "./text";
 import { booleanWord, helmValue } from "./yaml/helm";
 import { MOST_ENTRIES } from "./yaml/limits";
@@ -67,10 +68,12 @@ function placesFor(name: string, schema: Schema, path: Path): Path[] {
 
 function adviceOn(name: string, schema: z.ZodObject, path: Path): string {
   if (name.includes(":")) return "put a space after the colon";
+  const meant = meantBy(name, path);
+  if (meant) return `use ${meant}`;
   const names = Object.keys(schema.shape);
   const places = placesFor(name, schema, path).slice(0, 3).map(fieldName);
-  if (places.length === 0) return suggest(name, names);
-  const match = nearest(name, names);
+  if (places.length === 0) return suggest(name, names, "remove it", nearestKey);
+  const match = nearestKey(name, names);
   return `${match ? `did you mean "${match}"? Otherwise move` : "move"} it under ${places.join(" or ")}`;
 }
 
@@ -92,7 +95,7 @@ function object(schema: z.ZodObject, map: MapTree, path: Path, report: Report): 
     if (checkKey(key, [...path, name], report)) {
       report("unknown-key", [...path, name], "unknown key", adviceOn(name, schema, path));
     }
-    misspelt.add(nearest(name.replace(/:.*/s, ""), names));
+    misspelt.add(meantBy(name, path)?.split("`")[1] ?? nearestKey(name.replace(/:.*/s, ""), names));
   }
 
   const result: Record<string, unknown> = {};

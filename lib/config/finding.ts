@@ -39,6 +39,7 @@ export const FILE_RULES = {
   "postgres-doubt": "warning",
   "capacity-doubt": "warning",
   "registry-access": "warning",
+  "unused-namespace": "warning",
   "secret-in-file": "warning",
   "secret-doubt": "warning",
 } as const;

@@ -24,6 +24,8 @@ export interface Grant {
   /** A resource's id, or `GRAFANA`. */
   readonly on: string;
   readonly reason: string;
+  /** The file gives `on` as an id, so it is somebody else's resource. */
+  readonly isNamedInFile?: boolean;
   /** It is on backups that another entry or environment made, which may be gone. */
   readonly restores?: boolean;
 }
@@ -35,7 +37,7 @@ export const GRAFANA = "grafana";
 export const KUBELET = "kubelet";
 
 /** A registry takes one of these and ignores the other, by a setting that azurerm does not show. */
-export const PULL_ROLES = { pull: "AcrPull", repositories: "Container Registry Repository Reader" };
+const PULL_ROLES = { pull: "AcrPull", repositories: "Container Registry Repository Reader" };
 
 export function dnsIdentity(environment: EnvironmentKey): Identity {
   return { id: "identity-dns", name: azureNames(environment).dnsIdentity, serviceAccount: DNS_SERVICE_ACCOUNT };
@@ -88,7 +90,11 @@ function accessOfApps({ environment, apps }: Needs): Access {
       return { id: `registry-${keyOf(on)}-${key}`, to: KUBELET, role, on, reason };
     }),
   );
-  return { identities: holders.map(({ to }) => to), grants: [...roles, ...pulls] };
+  // What is said twice is granted once.
+  const grants = [
+    ...new Map([...roles, ...pulls].map((grant) => [grant.id, { ...grant, isNamedInFile: true }])).values(),
+  ];
+  return { identities: holders.map(({ to }) => to), grants };
 }
 
 function accessToVault({ environment, secrets }: Needs): Access {
@@ -100,7 +106,14 @@ function accessToVault({ environment, secrets }: Needs): Access {
   const readers = identities.map((to) => {
     const { namespace } = to.serviceAccount;
     const reason = `External Secrets fills the Secrets of the namespace ${namespace}`;
-    return { id: `vault-reader-${namespace}`, to, role: "Key Vault Secrets User", on, reason };
+    return {
+      id: `vault-reader-${namespace}`,
+      to,
+      role: "Key Vault Secrets User",
+      on,
+      reason,
+      isNamedInFile: !vault.isOurs,
+    };
   });
   const officers = (vault.isOurs ? environment.access.clusterAdmins : []).map((to) => {
     return {

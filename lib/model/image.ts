@@ -14,3 +14,8 @@ export function postgresVersion(image: string): { major: number; minor: number }
   const [, major, minor] = /^(\d+)(?:\.(\d*))?/.exec(imageTag(image) ?? "") ?? [];
   return major && minor !== "" ? { major: Number(major), minor: Number(minor ?? 0) } : undefined;
 }
+
+/** The name of the Azure container registry that an image is in, if it is in one. Its host may add a hash to the name. */
+export function azureRegistryOf(image: string): string | undefined {
+  return /^([a-z\d]+)(-[a-z\d]+)?\.azurecr\.(io|cn|us)(:443)?\//.exec(image.toLowerCase())?.[1];
+}

@@ -1,7 +1,7 @@
 import { unique } from "../records";
 import { GRAFANA } from "./access";
 import type { Environment } from "./environment";
-import { CLUSTER_TYPE, groupOf, resourceGroupId, subscriptionScope } from "./ids";
+import { CLUSTER_TYPE, groupOf, resourceGroupId, subscriptionScope, VAULT_TYPE } from "./ids";
 import type { Layer } from "./layers";
 import { modelOf } from "./model";
 import { clusterId, containerId, groupId, stateBlob } from "./names";
@@ -16,7 +16,7 @@ export interface Right {
 
 export type RemoteState = NonNullable<Environment["state"]>;
 
-/** infra registers these with the subscription. */
+/** infra registers these with the subscription, for any environment. */
 export const RESOURCE_PROVIDERS = [
   ...["Compute", "ContainerService", "Dashboard", "ManagedIdentity", "Monitor", "Network"],
   ...["OperationalInsights", "OperationsManagement", "PolicyInsights", "Storage"],
@@ -24,6 +24,10 @@ export const RESOURCE_PROVIDERS = [
   .map((name) => `Microsoft.${name}`)
   // azurerm compares these exactly, and ARM lists this one in lower case.
   .concat("microsoft.insights");
+
+export function providersOf({ keyVault }: Environment): string[] {
+  return keyVault === true ? [...RESOURCE_PROVIDERS, "Microsoft.KeyVault"] : RESOURCE_PROVIDERS;
+}
 
 const GRANT = {
   role: "Role Based Access Control Administrator",
@@ -35,7 +39,10 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
   const { subscriptionId, safeguards, grafana } = environment;
   const { backedUp, grants, ...model } = modelOf(environment);
   const [group, cluster] = [groupId(environment), clusterId(environment)];
-  const grantedIn = grants.flatMap(({ on }) => (on === GRAFANA ? [] : groupOf(on)));
+  // An owner may allow grants on a registry or a queue, and not on all else in its group.
+  const grantedIn = grants.flatMap(({ on, isNamedInFile }) =>
+    on === GRAFANA ? [] : isNamedInFile && groupOf(on).toLowerCase() !== group.toLowerCase() ? on : groupOf(on),
+  );
   const identities = model.identities.length > 0;
   const table: Record<Layer, (Right | false | undefined)[]> = {
     infra: [
@@ -51,6 +58,7 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
           "Microsoft.Insights/dataCollectionRules/write",
           ...(grafana ? ["Microsoft.Dashboard/grafana/write"] : []),
           ...(identities ? ["Microsoft.ManagedIdentity/userAssignedIdentities/write"] : []),
+          ...(model.vault?.isOurs ? [`${VAULT_TYPE}/write`] : []),
           ...(backedUp.length > 0 ? ["Microsoft.Storage/storageAccounts/write"] : []),
         ],
       },

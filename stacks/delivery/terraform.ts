@@ -52,7 +52,7 @@ function deliver(
 
   // Its own objects may put it on any pool, so it must come after them all, and go before them.
   dependsOn.push(...[...pools.values(), ...secrets].map(({ ready }) => ready));
-  const credentials = database?.credentials?.(namespace, settings.databaseName).ready;
+  const credentials = database?.credentials(namespace, settings.databaseName).ready;
   if (credentials && !dependsOn.includes(credentials)) dependsOn.push(credentials);
   const pool = settings.pool === undefined ? undefined : named(model, "pool", pools, settings.pool);
   const packaged = { ...common, pool, database };

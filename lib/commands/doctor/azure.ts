@@ -3,16 +3,10 @@ import type { Cloud } from "../../clients/azure/cloud";
 import type { Environment } from "../../model/environment";
 import { subscriptionScope } from "../../model/ids";
 import type { Layer } from "../../model/layers";
-import {
-  grantCommand,
-  type RemoteState,
-  RESOURCE_PROVIDERS,
-  type Right,
-  rightsOf,
-  stateRightOf,
-} from "../../model/rights";
+import { grantCommand, providersOf, type RemoteState, type Right, rightsOf, stateRightOf } from "../../model/rights";
 import { remoteStateOf } from "../../workspace";
 import { check, type Check, fail, ok, type Result, warn } from "./check";
+import { checkNamedResources } from "./named-resources";
 import { checkRegion } from "./region";
 
 /** Reads only. Each step needs the one before it to have passed; the last ones are independent. */
@@ -30,6 +24,7 @@ export async function checkAzure(environment: Environment, layers: readonly Laye
     subscription,
     check("providers", () => providers(environment, arm)),
     ...layers.map((layer) => check(`rights for ${layer}`, () => rights(environment, layer, arm))),
+    ...checkNamedResources(environment, arm),
     ...(state ? layers.map((layer) => check(`state of ${layer}`, () => storage(environment, state, layer, arm))) : []),
   ]);
   return (await Promise.all([checks, region])).flat();
@@ -62,14 +57,16 @@ async function subscriptionOf({ subscriptionId, tenantId }: Environment, arm: Ar
   return warn(ignored, "unset the variable, or correct the file");
 }
 
-async function providers({ subscriptionId }: Environment, arm: ArmClient): Promise<Result> {
+async function providers(environment: Environment, arm: ArmClient): Promise<Result> {
+  const { subscriptionId } = environment;
+  const needed = providersOf(environment);
   const scope = subscriptionScope(subscriptionId);
   const known = await arm.list<{ namespace: string; registrationState: string }>(`${scope}/providers`, RESOURCES_API);
   const registered = known
     .filter((one) => one.registrationState === "Registered")
     .map((one) => one.namespace.toLowerCase());
-  const missing = RESOURCE_PROVIDERS.filter((name) => !registered.includes(name.toLowerCase()));
-  if (missing.length === 0) return ok(`all ${RESOURCE_PROVIDERS.length} are registered`);
+  const missing = needed.filter((name) => !registered.includes(name.toLowerCase()));
+  if (missing.length === 0) return ok(`all ${needed.length} are registered`);
   const allowed = await Promise.all(missing.map((name) => arm.can(scope, `${name}/register/action`)));
   const commands = missing.map((name) => `az provider register --subscription ${subscriptionId} --namespace ${name}`);
   return allowed.every(Boolean)

@@ -5,6 +5,7 @@ import type { Environment } from "../../model/environment";
 import { essentialEdges, type Graph, upstreamOf } from "../../model/graph";
 import { type Layer, LAYERS, stackName } from "../../model/layers";
 import { type Model, modelOf } from "../../model/model";
+import type { DeclaredSecret } from "../../model/secrets";
 import type { Workload } from "../../model/workloads";
 import { byName, unique } from "../../records";
 import type { CommandContext } from "../context";
@@ -26,12 +27,26 @@ function workloadNode(workload: Workload): string {
   if (workload.kind === "database") {
     return `${id(name)}[(${label(name, workload.settings.backup ? "PostgreSQL, backed up" : "PostgreSQL")})]`;
   }
-  return workload.route ? `${id(name)}([${label(name, workload.route.host)}])` : `${id(name)}[${label(name)}]`;
+  const { kind, route, settings } = workload;
+  const runs = kind === "cron" ? `at ${settings.schedule}` : kind === "job" && "job";
+  const keeps = kind === "image" && settings.volumes && "with disks";
+  const addresses = route ? (route.paths?.map((path) => route.host + path) ?? [route.host]) : [];
+  const text = label(name, runs, keeps, settings.identity && "Azure identity", ...addresses);
+  return route ? `${id(name)}([${text}])` : `${id(name)}[${text}]`;
+}
+
+function secretId(name: string): string {
+  return id(name).replace("w", "s");
+}
+
+function secretNode({ name, vault }: DeclaredSecret): string {
+  return `${secretId(name)}>${label(name, vault ? "Secret, from Key Vault" : "Secret")}]`;
 }
 
 /** The node that stands for an address of the software layer. What comes before the gate has none. */
 function softwareNode({ kind, name, role }: Entry, isBeforeGate: boolean): string | undefined {
   if (kind === "app" || kind === "database") return id(name);
+  if (kind === "secret") return secretId(name);
   return role === "gate" ? "gate" : isBeforeGate ? undefined : "ground";
 }
 
@@ -70,19 +85,29 @@ export function mermaidGraph(model: Model, inventoryOf?: (layer: Layer) => Inven
   const { name, pools, safeguards } = model.environment;
   const workloads = model.workloads.toSorted(byName);
   const [below, inCluster] = [new Map<string, string[]>(), new Map([["ground", ["gate"]]])];
-  for (const each of workloads) inCluster.set(id(each.name), [...each.after.toSorted().map(id), "ground"]);
+  const secrets = model.secrets.toSorted(byName);
+  for (const each of secrets) inCluster.set(secretId(each.name), ["ground"]);
+  for (const each of workloads) {
+    const used = secrets.filter(({ name }) => each.kind !== "database" && each.secrets.includes(name));
+    inCluster.set(id(each.name), [
+      ...each.after.toSorted().map(id),
+      ...used.map(({ name }) => secretId(name)),
+      "ground",
+    ]);
+  }
   const own = (graph: typeof below, layer: Layer): string[] =>
     inventoryOf ? addOwn(graph, layer, inventoryOf(layer)) : [];
   const software = [
     `gate{{${label("PolicyGate")}}}`,
     `ground[${label(`pools ${Object.keys(pools).sort().join(", ")}`, model.operators.length > 0 ? "mTLS, operators" : "mTLS")}]`,
+    ...secrets.map(secretNode),
     ...workloads.map(workloadNode),
     ...own(inCluster, "software"),
     ...arrowsOf(inCluster),
   ];
   return [
     "flowchart TB",
-    `  infra[${label(`${name}-infra`, "AKS Automatic, monitoring")}]`,
+    `  infra[${label(`${name}-infra`, "AKS Automatic, monitoring", model.vault?.isOurs && "Key Vault")}]`,
     `  access[${label(`${name}-infra-access`, safeguards.probeExemption ? "roles, probe exemption" : "roles")}]`,
     ...[...own(below, "infra"), ...own(below, "infra-access"), ...arrowsOf(below)].map((line) => `  ${line}`),
     `  subgraph software[${label(`${name}-software`)}]`,

@@ -25,7 +25,7 @@ const UNFINISHED = failed(
 );
 
 function sectionOf({ kind }: Entry): Section {
-  return kind === "app" || kind === "database" || kind === "pool" ? `${kind}s` : "platform";
+  return kind === "platform" || kind === "operator" || kind === "own" ? "platform" : `${kind}s`;
 }
 
 async function gateItems(options: WaitOptions, { waits }: Deployed): Promise<Item[]> {
@@ -42,15 +42,18 @@ async function gateItems(options: WaitOptions, { waits }: Deployed): Promise<Ite
 }
 
 function healthItems(environment: Environment, { releases }: Deployed, { health }: Survey): Item[] {
+  const { pools, databases, secrets = {}, apps, manifestApps } = environment;
+  const declared = { pools, databases, secrets, apps: { ...apps, ...manifestApps } };
+  const pathsOf = (app: string): readonly string[] => declared.apps[app]?.paths ?? [];
   const items = health
     .filter(({ task }) => task.kind !== "condition" || task.object.kind !== "Certificate")
     .map(({ entry, task, verdict }) =>
       task.kind === "service"
-        ? itemOf("platform", `route to ${task.host}`, verdict)
+        ? itemOf("platform", `route to ${task.host}${pathsOf(task.release).join(", ")}`, verdict)
         : itemOf(sectionOf(entry), entry.name, verdict),
     );
-  const absent = (["pools", "databases", "apps"] as const).flatMap((section) =>
-    Object.keys(environment[section])
+  const absent = (["pools", "databases", "secrets", "apps"] as const).flatMap((section) =>
+    Object.keys(declared[section])
       .filter((name) => !items.some((item) => item.section === section && item.name === name))
       .map((name) => {
         // Terraform drops the wait for health before it changes the release, and a failure leaves it out.

@@ -24,7 +24,7 @@ const secret = z.strictObject({
   type: optional(is.reference, "The Secret's type, such as `kubernetes.io/basic-auth`.", "Opaque"),
 });
 
-export const secrets = z.record(is.lowerCaseName(40, "which leaves room in the names made from it"), secret);
+export const secrets = z.record(is.lowerCaseName(63, "the limit for a label's value"), secret);
 
 export const keyVault = z.union([
   is.flag,

@@ -92,7 +92,9 @@ export function idOfType(type: string): z.ZodType<string, string> {
 
 export const scope = converted(
   (id) =>
-    /^\/subscriptions\/[\da-f-]{36}(\/resourceGroups\/[^/\s]+(\/providers(\/[^/\s]+){3,})?)?(?=\/?$)/i.exec(id)?.[0],
+    /^\/subscriptions\/[\da-f-]{36}(\/resourceGroups\/[^/\s{}"\\]+(\/providers(\/[^/\s{}"\\]+){3,})?)?(?=\/?$)/i.exec(
+      id,
+    )?.[0],
   "a resource id",
   "write /subscriptions/ID/resourceGroups/GROUP/providers/TYPE/NAME, as `az resource list --query [].id` prints it",
 );

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DATABASE_NAME } from "../../model/databases";
 import { DEFAULTS } from "../../model/defaults";
 import { OPERATOR_CHARTS, type OperatorChart, OPERATORS } from "../../model/operators";
 import { VERSIONS } from "../../model/versions";
@@ -83,7 +84,7 @@ const database = z.strictObject({
   databases: optional(
     z.array(
       is.formatted(
-        /^[a-z]([-_a-z0-9]{0,61}[a-z0-9])?$/,
+        DATABASE_NAME,
         "a database's name",
         "use up to 63 lower-case letters, digits, - and _, and start with a letter",
       ),

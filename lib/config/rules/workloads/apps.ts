@@ -1,12 +1,10 @@
 import type { ImageAppSettings } from "../../../model/environment";
 import { unpinned } from "../../../model/image";
 import { RELEASE_NAMES } from "../../../model/names";
+import { runsImage } from "../../../model/workloads";
 import { quote } from "../../finding";
 import { ONLY_FOR } from "../../schema/apps";
 import type { Context } from "../context";
-
-/** A Gateway takes 64 listeners, and one of them redirects HTTP. */
-const MOST_HOSTS = 63;
 
 const SOURCES = ["image", "chart", "manifests"] as const;
 /** Where an image's setting goes instead. */
@@ -89,40 +87,11 @@ function builtIn(name: string, { namespace, port }: ImageAppSettings): string | 
 export function checkAppNames(context: Context): void {
   const { environment, model, report, cite } = context;
   const taken = takenNames(context);
-  for (const { name, kind, settings: app } of model.apps) {
+  for (const app of model.apps) {
+    const { name } = app;
     const owner = Object.hasOwn(environment.databases, name)
       ? cite(["databases", name])
-      : (taken.get(`${app.namespace}/${name}`) ?? (kind !== "chart" && kind !== "manifests" && builtIn(name, app)));
+      : (taken.get(`${app.namespace}/${name}`) ?? (runsImage(app) && builtIn(name, app.settings)));
     if (owner) report("conflict", ["apps", name], `this is also the name of ${owner}`, "rename the app");
-  }
-}
-
-export function checkHosts({ settings, model, report, cite }: Context): void {
-  const zone = settings.dns?.zone;
-
-  const owners = new Map<string, string>();
-  for (const { name, route } of model.routed) {
-    const { host } = route;
-    if (!host) continue;
-    const path = ["apps", name, "host"];
-    const owner = owners.get(host);
-    if (owner)
-      report("conflict", path, `${host} is also ${cite(["apps", owner, "host"])}`, "give each app its own host");
-    else owners.set(host, name);
-    if (zone && !`.${host}`.endsWith(`.${zone}`)) {
-      const message = `${host} is outside ${zone}, which is ${cite(["dns", "zone"])}, so it would get no record`;
-      report("conflict", path, message, `use a name that ends in ${zone}`);
-    }
-    const release = RELEASE_NAMES.route(name);
-    const tooLong = `its route's Helm release, ${release}, is longer than 53 characters`;
-    if (release.length > 53) report("limit", ["apps", name], tooLong, "shorten the name to 47");
-  }
-  if (owners.size > MOST_HOSTS) {
-    const message = `${owners.size} hosts are more than the gateway's ${MOST_HOSTS}`;
-    report("limit", ["apps"], message, "split the environment");
-  }
-  if (model.routed.length === 0 && Object.keys(settings.ingress).length > 0) {
-    const message = "no app has a host, so no certificate is issued";
-    report("no-effect", ["ingress"], message, "remove it until one has", ["apps"]);
   }
 }

@@ -28,7 +28,10 @@ function contactProblem(email: string): string | undefined {
 
 export function checkLetsEncrypt({ settings: { dns, ingress }, model, report }: Context): void {
   const { email, acmeServer } = ingress;
-  const hosts = model.routed.flatMap(({ name, route: { host } }) => (host ? { name, host } : []));
+  // Apps that share a host share its certificate.
+  const hosts = [...new Map(model.routed.map(({ name, route: { host } }) => [host, { name, host }])).values()].filter(
+    ({ host }) => host,
+  );
   const isIssuer = acmeServer === undefined || /^https:\/\/[^/]*\.api\.letsencrypt\.org(\/|$)/.test(acmeServer);
   if (hosts.length === 0 || !isIssuer) return;
   // Only with dns does a deployment wait for its certificates, and so fail.

@@ -1,4 +1,5 @@
-import { checkAppNames, checkHosts, checkKinds, checkPorts } from "./apps";
+import { checkIdentities, checkPulls } from "./access";
+import { checkAppNames, checkKinds, checkPorts } from "./apps";
 import { checkCapacity, checkDisks } from "./capacity";
 import { checkLetsEncrypt } from "./certificates";
 import { CHART_RULES } from "./charts";
@@ -8,6 +9,7 @@ import { MANIFEST_RULES } from "./manifests";
 import { checkCanary, checkNamespaces } from "./namespaces";
 import { checkApexChart, checkCertManagerValues, checkOperatorCharts, checkOperatorVersions } from "./operators";
 import { checkNodeLabels, checkPlacement, checkPools } from "./pools";
+import { checkHosts, checkPaths } from "./routes";
 import { VOLUME_RULES } from "./volumes";
 
 export const WORKLOAD_RULES = [
@@ -23,5 +25,5 @@ export const WORKLOAD_RULES = [
     checkDependencies,
     checkCycles,
   ],
-  ...[...CONTAINER_RULES, ...VOLUME_RULES, checkLetsEncrypt],
+  ...[...CONTAINER_RULES, ...VOLUME_RULES, checkLetsEncrypt, checkPaths, checkPulls, checkIdentities],
 ];

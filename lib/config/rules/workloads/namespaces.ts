@@ -1,6 +1,7 @@
 import { GATEWAY_NAMESPACE, OPERATORS } from "../../../model/operators";
 import { PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
-import { suggest } from "../../nearest";
+import type { Path } from "../../finding";
+import { nearestKey, suggest } from "../../nearest";
 import type { Context } from "../context";
 
 const PLATFORM_NAMESPACES = [...Object.values(OPERATORS).map(({ namespace }) => namespace), GATEWAY_NAMESPACE];
@@ -9,15 +10,30 @@ function belongsToAks(namespace: string): boolean {
   return namespace.startsWith("kube-") || [...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES].includes(namespace);
 }
 
-export function checkNamespaces({ settings, report }: Context): void {
+export function checkNamespaces({ settings, model, report }: Context): void {
+  // A file from before External Secrets was offered may install it as an app.
+  const isOwn = (name: string): boolean => name === "external-secrets" && !model.namespaces.platform.includes(name);
+  const platform = PLATFORM_NAMESPACES.filter((name) => !isOwn(name));
+  const refuse = (path: Path, namespace: string): void => {
+    const owner = belongsToAks(namespace)
+      ? "AKS"
+      : platform.includes(namespace) && "the platform's operators and gateway";
+    if (owner) report("reserved", path, `${namespace} is reserved for ${owner}`, "use a namespace of your own");
+  };
   for (const section of ["databases", "apps"] as const) {
-    for (const [name, { namespace = "" }] of Object.entries(settings[section])) {
-      const owner = belongsToAks(namespace)
-        ? "AKS"
-        : PLATFORM_NAMESPACES.includes(namespace) && "the platform's operators and gateway";
-      const message = `${namespace} is reserved for ${owner}`;
-      if (owner) report("reserved", [section, name, "namespace"], message, "use a namespace of your own");
-    }
+    for (const [name, { namespace = "" }] of Object.entries(settings[section]))
+      refuse([section, name, "namespace"], namespace);
+  }
+  for (const [namespace, { mesh }] of Object.entries(settings.namespaces ?? {})) {
+    refuse(["namespaces", namespace], namespace);
+    const used = [
+      ...model.workloads.map((each) => each.namespace),
+      ...model.secrets.flatMap((each) => each.namespaces),
+    ];
+    const meant = mesh === false && !used.includes(namespace) && nearestKey(namespace, used);
+    if (!meant) continue;
+    const message = `nothing in this file is in ${namespace}, and ${meant} stays in the mesh`;
+    report("unused-namespace", ["namespaces", namespace], message, `did you mean "${meant}"?`);
   }
   settings.safeguards.excludedNamespaces.forEach((namespace, index) => {
     if (!belongsToAks(namespace)) return;
@@ -33,11 +49,14 @@ export function checkCanary({ settings, environment, model, report, cite }: Cont
     const message = `these would use the second revision, and ${cite(revisions)} has only one`;
     return report("no-effect", path, message, "add the new revision after the current one, or remove this", revisions);
   }
-  const { meshed, platform } = model.namespaces;
+  const { meshed, unmeshed, platform } = model.namespaces;
   const used = new Set([...meshed, ...platform.filter((name) => name === GATEWAY_NAMESPACE)]);
   if (used.has("")) return;
   canaryNamespaces.forEach((namespace, index) => {
     if (used.has(namespace)) return;
-    report("unknown-name", [...path, index], `no app or database is in ${namespace}`, suggest(namespace, [...used]));
+    const why = unmeshed.includes(namespace)
+      ? `${namespace} is outside the mesh`
+      : `no app or database is in ${namespace}`;
+    report("unknown-name", [...path, index], why, suggest(namespace, [...used]));
   });
 }

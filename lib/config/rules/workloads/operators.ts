@@ -5,7 +5,7 @@ import { nearest } from "../../nearest";
 import type { Context } from "../context";
 
 export function checkOperatorCharts({ settings, model, report }: Context): void {
-  const causes = [["apps"], ["databases"], ...model.databases.map(({ path }) => [...path, "backup"])];
+  const causes = [["apps"], ["databases"], ["secrets"], ...model.databases.map(({ path }) => [...path, "backup"])];
   for (const name of OPERATOR_CHARTS) {
     if (model.operators.includes(name) || !(name in settings.charts)) continue;
     const message = `nothing in this file needs ${name}, so it is not installed`;

@@ -53,7 +53,9 @@ export function checkNodeLabels({ environment, model, report, cite }: Context): 
 
 export function checkPlacement({ environment, model, report }: Context): void {
   const names = Object.keys(environment.pools);
-  for (const { path, pool } of model.workloads.flatMap(({ pods }) => pods ?? [])) {
+  for (const { path, settings } of model.workloads) {
+    const { pool } = settings;
+    if (pool === undefined) continue;
     const at = [...path, "pool"];
     if (!pool) {
       const message = "is required where there are several pools and none is platform";
