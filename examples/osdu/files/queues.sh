@@ -27,7 +27,13 @@ for event in records-changed records-changed-v2 schema-changed reprocess reindex
 done
 topic legaltags-changed storage-oqm-legaltags-changed
 topic notification-control notification-control-sub
-topic indexing-progress indexing-progress-sub
 topic indexing-progress-publish
-topic replaytopic replaytopicsubscription
+topic replaytopic replaytopicsubscription replaytopic-sub
 topic replaytopicsubscription-exchange dead-lettering-replay-subscription
+topic compliance-change--integration-test compliance-change--integration-test-sub
+for event in legaltags legaltagschanged recordstopic recordschangedtopic schemachangedtopic statuschangedtopic \
+  indexing-progress file-stagingarea-topic workflowrunevent datasettopic registertopic registersubscription \
+  notificationtopic; do
+  topic "$event" "$event-sub"
+  topic "${event}publish" "${event}publish-sub"
+done
