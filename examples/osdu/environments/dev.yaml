@@ -144,6 +144,7 @@ x-containers: # For the patches. An item without a name stands for every contain
     livenessProbe: { tcpSocket: null, httpGet: { path: /health/live, port: 9000 } }
     readinessProbe: { tcpSocket: null, httpGet: { path: /health/ready, port: 9000 } }
   port: &port { livenessProbe: &tcp { httpGet: null, tcpSocket: { port: 8080 } }, readinessProbe: *tcp }
+  proxy: &proxy { name: istio-proxy, $patch: delete } # Its image, `auto`, has no tag, which Safeguards refuses.
 x-pod: &pod { securityContext: { seccompProfile: { type: RuntimeDefault } }, containers: [*service] }
 x-patches:
   - &pods { kind: Deployment, merge: { spec: { template: { spec: *pod } } } }
@@ -151,6 +152,7 @@ x-patches:
   - &listens { kind: Deployment, merge: { spec: { template: { spec: { containers: [*port] } } } } }
   - &idle { kind: Deployment, merge: { spec: { template: { spec: { containers: [*bootstrap] } } } } }
   - &no-retry { kind: Deployment, merge: { spec: { template: { spec: { containers: [*retries] } } } } }
+  - &no-proxy { kind: Deployment, name: opa, merge: { spec: { template: { spec: { containers: [*proxy] } } } } }
 x-worker: &worker
   namespace: osdu
   version: 0.0.7-latest
@@ -348,7 +350,7 @@ apps:
     path: /api/policy
     secrets: [policy-minio-secret, minio-bootstrap-secret]
     dependsOn: [entitlements, minio]
-    patch: [*pods, { <<: *listens, name: policy }]
+    patch: [*no-proxy, *pods, { <<: *listens, name: policy }]
   secret:
     <<: *api
     chart: oci://community.opengroup.org:5555/osdu/platform/security-and-compliance/secret/cimpl-helm/core-plus-secret-deploy
