@@ -4,6 +4,7 @@ import type { Construct } from "constructs";
 import { AksAutomatic } from "../constructs/azure/aks-automatic";
 import { BackupStorage } from "../constructs/azure/backup-storage";
 import { Grafana } from "../constructs/azure/grafana";
+import { KeyVault } from "../constructs/azure/key-vault";
 import { Monitoring } from "../constructs/azure/monitoring";
 import { WorkloadIdentity } from "../constructs/azure/workload-identity";
 import { literalMap } from "../constructs/terraform/text";
@@ -21,7 +22,7 @@ export class InfraStack extends LayerStack {
   constructor(scope: Construct, model: Model) {
     super(scope, model, "infra", providersOf(model.environment));
     const { environment, names } = model;
-    const { location, subscriptionId, cluster, network } = environment;
+    const { location, subscriptionId, tenantId, cluster, network } = environment;
 
     const { tags } = this;
 
@@ -54,6 +55,12 @@ export class InfraStack extends LayerStack {
 
     const federated = { ...inGroup, oidcIssuer: this.cluster.oidcIssuer };
     for (const { id, ...identity } of model.identities) new WorkloadIdentity(this, id, { ...federated, ...identity });
+
+    if (model.vault?.isOurs) {
+      const { vault: name, vaultResourceGroup: resourceGroupName } = names;
+      new KeyVault(this, "vault", { subscriptionId, tenantId, location, resourceGroupName, name, tags });
+      new TerraformOutput(this, "key_vault", { value: name });
+    }
 
     const containers = model.backedUp.map(names.backupContainer);
     if (containers.length > 0) {

@@ -7,6 +7,7 @@ import { Ingress } from "../constructs/kubernetes/ingress";
 import { Namespaces } from "../constructs/kubernetes/namespaces";
 import { NapPool } from "../constructs/kubernetes/nap-pool";
 import { PolicyGate } from "../constructs/kubernetes/policy-gate";
+import type { Secret } from "../constructs/kubernetes/secret";
 import { StrictMtls } from "../constructs/kubernetes/strict-mtls";
 import type { ClusterAccess, InClusterProps } from "../constructs/kubernetes/wait";
 import type { ExternalDns } from "../constructs/operators/external-dns";
@@ -29,7 +30,10 @@ import { addSecrets } from "./secrets";
 export class SoftwareStack extends LayerStack {
   readonly cluster: ClusterAccess;
   readonly gate: PolicyGate;
+  /** For an `ImageApp` of your own that has `volumes`. */
+  readonly keeper: DataKeeper;
   private readonly pools: ReadonlyMap<string, NapPool>;
+  private readonly secrets: ReadonlyMap<string, Secret>;
   private readonly apps: ReadonlyMap<string, DeliveredApp>;
   private readonly workloads: ReadonlyMap<string, { readonly healthy: ITerraformDependable }>;
 
@@ -78,10 +82,10 @@ export class SoftwareStack extends LayerStack {
     for (const each of [namespaces, mesh]) describeAs(each, { path: ["apps"] });
     const operators = addOperators(this, model, gated);
     const keeper = new DataKeeper(this, "data", { ...gated, pools: [...pools.values()], protect: environment.protect });
-    describeAs(keeper, { path: ["databases"] });
+    this.keeper = describeAs(keeper, { path: ["databases"] });
     const base = { gated, mesh, pools, operators, keeper, projectDirectory: this.projectDirectory };
     const databases = addDatabases(this, model, base);
-    const secrets = addSecrets(this, model, { gated, operators, databases });
+    const secrets = (this.secrets = addSecrets(this, model, { gated, operators, databases }));
     this.apps = terraformDelivery(this, model, { ...base, databases, secrets });
     this.workloads = new Map<string, { healthy: ITerraformDependable }>([...this.apps, ...databases]);
     if (model.routed.length > 0) this.addIngress(gated, operators);
@@ -90,6 +94,11 @@ export class SoftwareStack extends LayerStack {
   /** A pool of the environment file. */
   pool(name: string): NapPool {
     return named(this.model, "pool", this.pools, name);
+  }
+
+  /** A secret of the environment file, for the `secrets` of an app of your own. */
+  secret(name: string): Secret {
+    return named(this.model, "secret", this.secrets, name);
   }
 
   /** What to depend on, to start after an app or a database of the environment file is healthy. */

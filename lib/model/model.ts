@@ -47,9 +47,13 @@ export function modelOf(environment: Environment): Model {
   const operators = OPERATOR_CHARTS.filter((name) => OPERATORS[name].isNeeded(needs));
   const own = unique([
     ...[...apps, ...databases].map(({ namespace }) => namespace),
-    ...secrets.flatMap(({ namespaces }) => namespaces),
     ...Object.keys(environment.namespaces ?? {}),
   ]);
+  // Being given a Secret must not put strict mTLS on whatever else runs in a namespace.
+  const meshed = own.filter(isMeshed);
+  const unmeshed = unique([...own, ...secrets.flatMap(({ namespaces }) => namespaces)]).filter(
+    (name) => !meshed.includes(name),
+  );
   const platform = [...operators.map((name) => OPERATORS[name].namespace), ...routed.map(() => GATEWAY_NAMESPACE)];
   return {
     environment,
@@ -63,11 +67,7 @@ export function modelOf(environment: Environment): Model {
     operators,
     secrets,
     vault: vaultOf(environment),
-    namespaces: {
-      meshed: own.filter(isMeshed),
-      unmeshed: own.filter((name) => !isMeshed(name)),
-      platform: unique(platform),
-    },
+    namespaces: { meshed, unmeshed, platform: unique(platform) },
     ...accessOf({ environment, databases, apps, secrets }),
     backedUp: databases.filter(({ settings }) => settings.backup).map(({ name }) => name),
   };

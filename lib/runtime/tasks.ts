@@ -68,7 +68,7 @@ async function perform(task: Task, options: WaitOptions): Promise<void> {
     case "secret":
       return run(`secret ${task.name}`, (wait) => makeSecret(wait, task));
     case "vault-secret":
-      return run(`secret ${task.name}`, (wait) => waitForVault(wait, task));
+      return run(`secret ${task.name}`, (wait) => waitForVault(wait, task, options.recheck));
     case "keep-volumes":
       return run("volumes", (wait) => keepVolumes(wait, task.volumes));
     case "resize-volumes":

@@ -143,7 +143,6 @@ const CASES = [
   [/^missing-key apps.api.pool: .*a, b/, `pools: { a: {}, b: {} }\n${app()}`, `pools: { a: {}, platform: {} }\n${app()}`],
   [/^unknown-name apps.api.dependsOn\[0\]: .*"main"/, db() + app("dependsOn: [mian]"), db() + app("dependsOn: main")],
   [/^unknown-name apps.api.database: .*"main"/, db() + app("database: man"), db() + app("database: main")],
-  [/^conflict apps.api.database: .*databases.main.namespace/, db().replace("shop", "data") + app("database: main"), db().replace("shop", "data") + app("dependsOn: main")],
   [/^cycle .*a -> b -> c -> a/, `apps: { z: ${image("dependsOn: a")}, a: ${image("dependsOn: b")}, b: ${image("dependsOn: c")}, c: ${image("dependsOn: a")} }`, `apps: { a: ${image("dependsOn: [b, c]")}, b: ${image("dependsOn: c")}, c: ${image()} }`],
   [/^cycle .*api -> api/, app("dependsOn: api"), app("dependsOn: []")],
   [/^conflict apps.main: .*databases.main/, db() + app("", "main"), db() + app()],
@@ -157,7 +156,7 @@ const CASES = [
   [/^reserved databases.main.namespace/, db().replace("shop", "cnpg-system"), db()],
   [/^reserved safeguards/, "safeguards: { excludedNamespaces: [azureml] }", "safeguards: { excludedNamespaces: [cert-manager] }"],
   [/^missing-key apps.api.namespace/, "apps: { api: { image: a:1 } }", `${db()}apps: { api: { image: a:1, database: main } }`],
-  [/^missing-key apps.api: needs image or chart/, chart(""), app()],
+  [/^missing-key apps.api: needs image, chart or manifests/, chart(""), app()],
   [/^conflict apps.api.chart/, app("chart: oci://r/c"), chart("chart: oci://r/c, version: 1.0.0")],
   [/^missing-key apps.api.version/, chart("chart: oci://r/c"), chart("chart: oci://r/c, version: v1.0.0-rc.1")],
   [/^missing-key apps.api.repository/, chart("chart: c, version: 1.0.0"), chart("chart: c, version: 1.0.0, repository: https://r")],
@@ -194,7 +193,12 @@ test.each(CASES)("%s", (finding, breaking, passing) => {
 });
 
 test("every rule has a case", () => {
-  const elsewhere = ["region", "azure-doubt", "postgres-doubt", "exemption-ends"];
+  const elsewhere = ["region", "azure-doubt", "postgres-doubt", "exemption-ends"].concat([
+    "registry-access",
+    "unused-namespace",
+    "secret-in-file",
+    "secret-doubt",
+  ]);
   const covered = new Set([...CASES.map(([finding]) => /[\w-]+/.exec(finding.source)[0]), ...elsewhere]);
   expect([...covered].sort()).toEqual(Object.keys(FILE_RULES).sort());
 });

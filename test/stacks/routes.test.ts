@@ -94,3 +94,21 @@ test("a misspelt or reserved namespace is found", () => {
   expect(file("kube-system")).toEqual([expect.stringMatching(/^reserved namespaces.kube-system/)]);
   expect(file("other")).toEqual([]);
 });
+
+test("a namespace that is only given a Secret is made, and stays out of the mesh", () => {
+  const { objects } = synth({ secrets: { shared: { namespaces: ["theirs"], keys: { a: "b" } } } }).software;
+  expect(objects.map(({ kind, metadata }) => [kind, metadata.name, metadata.labels])).toContainEqual([
+    "Namespace",
+    "theirs",
+    undefined,
+  ]);
+  expect(objects.filter(({ kind }) => kind === "PeerAuthentication")).toEqual([]);
+});
+
+test("External Secrets' namespace is the file's own until a key needs the operator", () => {
+  const own = "apps: { eso: { namespace: external-secrets, image: a:1 } }\n";
+  expect(said(read(own))).toEqual([]);
+  expect(said(read(`${own}keyVault: true\nsecrets: { a: { namespaces: [a], keys: { b: { keyVault: c } } } }`))).toEqual(
+    [expect.stringMatching(/^reserved apps.eso.namespace/)],
+  );
+});

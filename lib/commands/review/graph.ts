@@ -5,7 +5,7 @@ import type { Environment } from "../../model/environment";
 import { essentialEdges, type Graph, upstreamOf } from "../../model/graph";
 import { type Layer, LAYERS, stackName } from "../../model/layers";
 import { type Model, modelOf } from "../../model/model";
-import type { DeclaredSecret } from "../../model/secrets";
+import { databaseSecretsOf, type DeclaredSecret } from "../../model/secrets";
 import type { Workload } from "../../model/workloads";
 import { byName, unique } from "../../records";
 import type { CommandContext } from "../context";
@@ -86,7 +86,12 @@ export function mermaidGraph(model: Model, inventoryOf?: (layer: Layer) => Inven
   const workloads = model.workloads.toSorted(byName);
   const [below, inCluster] = [new Map<string, string[]>(), new Map([["ground", ["gate"]]])];
   const secrets = model.secrets.toSorted(byName);
-  for (const each of secrets) inCluster.set(secretId(each.name), ["ground"]);
+  const ofDatabases = databaseSecretsOf(model.environment);
+  const source = (secret: string): string => {
+    const database = ofDatabases.get(secret)?.cluster;
+    return database ? id(database) : secretId(secret);
+  };
+  for (const each of secrets) inCluster.set(secretId(each.name), [...unique(each.reads.map(source)), "ground"]);
   for (const each of workloads) {
     const used = secrets.filter(({ name }) => each.kind !== "database" && each.secrets.includes(name));
     inCluster.set(id(each.name), [

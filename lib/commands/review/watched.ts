@@ -1,11 +1,17 @@
 import type { Inventory } from "../../inventory/inventory";
 import { objectsOf, templateResources } from "../../inventory/stack-json";
+import { MOUNT_ANNOTATION } from "../../model/volumes";
 import { archiveOf, isDatabase, keyOf, majorOf } from "../../runtime/cnpg";
 import type { StackChange } from "./changes";
 import { code } from "./markdown";
 
 /** A setting whose every change deserves a second look. */
 type Watched = readonly [kind: string, setting: string, value: unknown, consequence: string];
+
+interface ClaimTemplate {
+  readonly metadata?: { readonly annotations?: Readonly<Record<string, string>> };
+  readonly spec?: { readonly resources?: { readonly requests?: { readonly storage?: string } } };
+}
 
 function databasesOf(stack?: Inventory): Map<string, Watched[]> {
   const objects = stack?.blocks.flatMap(objectsOf) ?? [];
@@ -26,6 +32,22 @@ function databasesOf(stack?: Inventory): Map<string, Watched[]> {
       ];
       return [keyOf(database), watched];
     }),
+  );
+}
+
+function volumesOf(stack?: Inventory): Map<string, Watched[]> {
+  const sets = stack?.blocks.flatMap(objectsOf).filter(({ kind }) => kind === "StatefulSet") ?? [];
+  const volumes = sets.flatMap(({ metadata: { namespace, name }, spec }) =>
+    ((spec as { volumeClaimTemplates?: ClaimTemplate[] } | undefined)?.volumeClaimTemplates ?? []).flatMap((claim) => {
+      const path = claim.metadata?.annotations?.[MOUNT_ANNOTATION];
+      return path ? { title: `${namespace}/${name}:${path}`, size: claim.spec?.resources?.requests?.storage } : [];
+    }),
+  );
+  return new Map(
+    volumes.map(({ title, size }) => [
+      title,
+      [["Data", `the size of volume ${code(title)}`, size, "It can only grow"]],
+    ]),
   );
 }
 
@@ -51,13 +73,25 @@ function differences(before: readonly Watched[], after: readonly Watched[]): str
   });
 }
 
-/** Dropped databases, and changes to the settings that guard data, state and the API server. */
+/** Dropped databases and volumes, and changes to the settings that guard data, state and the API server. */
 export function watchedChanges({ before, after }: StackChange): string[] {
-  const kept = databasesOf(after);
-  const databases = [...databasesOf(before)].flatMap(([name, was]) => {
-    const is = kept.get(name);
-    if (is) return differences(was, is);
-    return `**Data loss**: database ${code(name)} is removed, renamed or moved. \`drydock up\` refuses this without \`--delete-data\``;
-  });
-  return [...databases, ...(before && after ? differences(platformOf(before), platformOf(after)) : [])];
+  const compare = (find: typeof databasesOf, dropped: (name: string) => string): string[] => {
+    const kept = find(after);
+    return [...find(before)].flatMap(([name, was]) => {
+      const is = kept.get(name);
+      return is ? differences(was, is) : dropped(`${code(name)} is removed, renamed or moved`);
+    });
+  };
+  return [
+    ...compare(
+      databasesOf,
+      (what) => `**Data loss**: database ${what}. \`drydock up\` refuses this without \`--delete-data\``,
+    ),
+    ...compare(
+      volumesOf,
+      (what) =>
+        `**Data**: volume ${what}. Its disks stay, and \`drydock up\` starts no app on empty ones in their place`,
+    ),
+    ...(before && after ? differences(platformOf(before), platformOf(after)) : []),
+  ];
 }

@@ -45,7 +45,10 @@ function healthItems(environment: Environment, { releases }: Deployed, { health 
   const { pools, databases, secrets = {}, apps, manifestApps } = environment;
   const declared = { pools, databases, secrets, apps: { ...apps, ...manifestApps } };
   const pathsOf = (app: string): readonly string[] => declared.apps[app]?.paths ?? [];
+  const fromVault = health.flatMap(({ task }) => (task.kind === "vault-secret" ? task.name : []));
   const items = health
+    // The wait for the vault's values repeats this one's check.
+    .filter(({ task }) => task.kind !== "secret" || !fromVault.includes(task.name))
     .filter(({ task }) => task.kind !== "condition" || task.object.kind !== "Certificate")
     .map(({ entry, task, verdict }) =>
       task.kind === "service"
@@ -84,7 +87,13 @@ async function dataItems(client: KubeClient, { databases }: Environment): Promis
 /** Someone who may not list volumes is told nothing, since these count neither for nor against health. */
 async function diskItems(client: KubeClient): Promise<Item[]> {
   const disks = await findSpareDisks(client).catch(() => []);
-  return disks.map(({ claim: name, detail, next }) => ({ section: "databases", name, state: "note", detail, next }));
+  return disks.map(({ claim: name, app, detail, next }) => ({
+    section: app ? "apps" : "databases",
+    name,
+    state: "note",
+    detail,
+    next,
+  }));
 }
 
 async function certificateItems(client: KubeClient, { releases }: Deployed): Promise<Item[]> {

@@ -5,13 +5,13 @@ import { quantity } from "../../../quantity";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
 import { GIB, likelyRoom, type Machine, MACHINES, MACHINES_AS_OF, mostRoom, USABLE_MEMORY } from "./machines";
+import { checkDiskSize } from "./volumes";
 
 const RESOURCES = ["cpu", "memory"] as const;
 type Resource = (typeof RESOURCES)[number];
 
 const FAMILIES = [...new Set(MACHINES.map(({ family }) => family))];
 const TABLE = `our table of ${MACHINES_AS_OF}`;
-const LARGEST_DISK = "32767Gi";
 
 interface Pool extends PoolSettings {
   readonly path: Path;
@@ -116,8 +116,6 @@ export function checkCapacity(context: Context): void {
 
 export function checkDisks({ settings, report }: Context): void {
   for (const [name, { storage }] of Object.entries(settings.databases)) {
-    if (!(quantity(storage) > quantity(LARGEST_DISK))) continue;
-    const message = `${storage} is more than the largest Premium SSD`;
-    report("limit", ["databases", name, "storage"], message, `use ${LARGEST_DISK} or less`);
+    checkDiskSize(report, ["databases", name, "storage"], storage);
   }
 }

@@ -1,5 +1,7 @@
+import type { Model } from "../../../model/model";
 import { GATEWAY_NAMESPACE, OPERATORS } from "../../../model/operators";
 import { PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
+import { SECRETS_HOME } from "../../../model/secrets";
 import type { Path } from "../../finding";
 import { nearestKey, suggest } from "../../nearest";
 import type { Context } from "../context";
@@ -10,14 +12,19 @@ function belongsToAks(namespace: string): boolean {
   return namespace.startsWith("kube-") || [...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES].includes(namespace);
 }
 
+/** Whom a namespace is kept for, if anyone. */
+export function reservedFor(namespace: string, { namespaces, secrets }: Model): string | undefined {
+  if (belongsToAks(namespace)) return "AKS";
+  if (namespace === SECRETS_HOME && secrets.length > 0) return "the originals of generated values";
+  // A file may install External Secrets as an app of its own, as long as no key needs ours.
+  if (namespace === OPERATORS["external-secrets"].namespace && !namespaces.platform.includes(namespace))
+    return undefined;
+  return PLATFORM_NAMESPACES.includes(namespace) ? "the platform's operators and gateway" : undefined;
+}
+
 export function checkNamespaces({ settings, model, report }: Context): void {
-  // A file from before External Secrets was offered may install it as an app.
-  const isOwn = (name: string): boolean => name === "external-secrets" && !model.namespaces.platform.includes(name);
-  const platform = PLATFORM_NAMESPACES.filter((name) => !isOwn(name));
   const refuse = (path: Path, namespace: string): void => {
-    const owner = belongsToAks(namespace)
-      ? "AKS"
-      : platform.includes(namespace) && "the platform's operators and gateway";
+    const owner = reservedFor(namespace, model);
     if (owner) report("reserved", path, `${namespace} is reserved for ${owner}`, "use a namespace of your own");
   };
   for (const section of ["databases", "apps"] as const) {
