@@ -1,7 +1,8 @@
+import { unique } from "../lib/records";
 import { CLUSTER, same, type ResourceId } from "./arm/ids";
 import { supportOf } from "./arm/resources";
 import type { Store } from "./arm/store";
-import type { StandIns } from "./stand-ins";
+import type { StandIn, StandIns } from "./stand-ins";
 
 const FIXED_REGION =
   "! the sandbox's region offers a fixed list of versions and sizes, and Azure's may offer more: see docs/sandbox.md";
@@ -45,10 +46,21 @@ export class Remarks {
   }
 
   private newlyReplaced(): string[] {
-    const lines = this.standIns.all
-      .filter(({ treatment }) => treatment === "replaced")
-      .map(({ type, name }) => `! chart ${type} ${name} was not fetched: a stand-in took its place (see --charts)`)
-      .filter((line) => !this.told.has(line));
+    const { all } = this.standIns;
+    const having = (wanted: StandIn["treatment"]): StandIn[] => all.filter(({ treatment }) => treatment === wanted);
+    const assumed = unique(having("assumed").map(({ type, name }) => (type === "custom kind" ? name : `\`${type}\``)));
+    const lines = [
+      ...having("replaced").map(
+        ({ type, name }) => `! chart ${type} ${name} was not fetched: a stand-in took its place (see --charts)`,
+      ),
+      ...(assumed.length > 0
+        ? [`! the stand-ins were made to fit ${assumed.join(", ")}, which proves nothing about the real charts`]
+        : []),
+      ...having("unjudged").map(
+        ({ type, name }) =>
+          `! the sandbox cannot judge the ${type} in ${name}, since no stand-in has that kind: serve the real chart with --charts`,
+      ),
+    ].filter((line) => !this.told.has(line));
     for (const line of lines) this.told.add(line);
     return lines;
   }

@@ -26,7 +26,7 @@ import { gateway, listen } from "./loopback";
 import type { SandboxOptions } from "./options";
 import { signalGroup } from "./process";
 import { installPrograms } from "./programs";
-import { adminsIn, servicesIn } from "./project";
+import { adminsIn, releasesIn } from "./project";
 import { Remarks } from "./remarks";
 import { StandIns } from "./stand-ins";
 import { findAzurite, StateStorage } from "./state-storage";
@@ -84,6 +84,7 @@ export class Sandbox {
       beforeWrite: (write) => this.azureFaults.beforeWrite(write),
       afterWrite: (write) => this.afterWrite(write),
       afterDelete: () => this.clusters.sync(),
+      secretsIn: (vault) => this.vaults.namesIn(vault),
       kubeconfig: (cluster) => {
         this.azureFaults.beforeKubeconfig(cluster);
         return this.clusters.kubeconfig(cluster);
@@ -106,7 +107,7 @@ export class Sandbox {
     const azure = createServer(certificate);
     const charts = chartRepository({
       ...options,
-      services: () => servicesIn(projectDirectory),
+      releasesOf: (chart, isReal) => releasesIn(projectDirectory, chart, isReal),
       onStandIn: (standIn) => sandbox.standIns.add(standIn),
     });
     const dataPlane = createServer(certificate, emptyDataPlane);

@@ -8,12 +8,14 @@ const TREATMENTS = {
   imitated: "imitated",
   stored: "stored and handed back, with nothing checked",
   replaced: "never fetched, and perhaps not there: one healthy Deployment and Service took the place of each",
+  assumed: "met by objects that were made up to fit the file, which proves nothing about the real chart",
+  unjudged: "beyond a stand-in",
 };
 
 /** Something in a deployment that the real program or service never saw. */
 export interface StandIn {
   readonly where: "azure" | "cluster" | "chart";
-  /** The type of a resource, the kind of an object, or the name of a chart. */
+  /** The type of a resource, the kind of an object, the name of a chart, or what was asked of a replaced one. */
   readonly type: string;
   /** For a chart, its version. */
   readonly name: string;

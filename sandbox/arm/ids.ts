@@ -1,6 +1,7 @@
 export const RESOURCE_GROUP = "Microsoft.Resources/subscriptions/resourceGroups";
 export const DEPLOYMENT = "Microsoft.Resources/deployments";
 export const CLUSTER = "Microsoft.ContainerService/managedClusters";
+export const VAULT = "Microsoft.KeyVault/vaults";
 export const ROLE_ASSIGNMENT = "Microsoft.Authorization/roleAssignments";
 export const EXEMPTION = "Microsoft.Authorization/policyExemptions";
 

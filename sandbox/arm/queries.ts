@@ -1,5 +1,15 @@
 import { unique } from "../../lib/records";
-import { CLUSTER, parseId, parsePath, RESOURCE_GROUP, ROLE_ASSIGNMENT, same, within, type ResourceId } from "./ids";
+import {
+  CLUSTER,
+  parseId,
+  parsePath,
+  RESOURCE_GROUP,
+  ROLE_ASSIGNMENT,
+  same,
+  VAULT,
+  within,
+  type ResourceId,
+} from "./ids";
 import { ArmError, textField, type ArmRequest, type Json } from "./protocol";
 import { regionAnswer } from "./region";
 import { CALLERS, mayUseBlobs } from "./rights";
@@ -12,6 +22,7 @@ import { CONTAINER } from "./types/services";
 const NAMESPACES = [
   ...["AlertsManagement", "Authorization", "Compute", "ContainerService", "Dashboard", "Insights", "ManagedIdentity"],
   ...["Monitor", "Network", "OperationalInsights", "OperationsManagement", "PolicyInsights", "Resources", "Storage"],
+  "KeyVault",
 ].map((name) => `Microsoft.${name}`);
 const ROLE_DEFINITION = "Microsoft.Authorization/roleDefinitions";
 
@@ -27,7 +38,9 @@ export function query(store: Store, request: ArmRequest): Json {
   }
   if (same(resource.type, ROLE_DEFINITION) && ROLE_NAMES[resource.name]) return roleDefinition(resource, resource.name);
   if (/^Microsoft\.(Network|ContainerRegistry|KeyVault)\//i.test(resource.type) && store.isForeign(resource)) {
-    return { id: resource.id, name: resource.name, type: resource.type, location: "global", properties: {} };
+    const { id, name, type } = resource;
+    const properties = same(type, VAULT) ? { tenantId: request.tenantId, enableRbacAuthorization: true } : {};
+    return { id, name, type, location: "global", properties };
   }
   return same(resource.type, CLUSTER) ? clusterAnswer(store.require(resource)) : store.require(resource);
 }

@@ -1,5 +1,5 @@
 import { Deployments } from "./deployments";
-import { DEPLOYMENT, parsePath, same, type ResourceId } from "./ids";
+import { DEPLOYMENT, parsePath, same, type ResourceId, VAULT } from "./ids";
 import { ArmError, merge, notModelled, ok, type ArmRequest, type ArmResponse, type Json } from "./protocol";
 import { provider, query } from "./queries";
 import { searchGraph } from "./resource-graph";
@@ -14,7 +14,7 @@ export class ResourceManager {
 
   constructor(
     private readonly store: Store,
-    hooks: Hooks = {},
+    private readonly hooks: Hooks = {},
   ) {
     this.resources = new Resources(store, hooks);
     this.deployments = new Deployments(this.resources);
@@ -48,6 +48,7 @@ export class ResourceManager {
       const { provisioningState: status, error } = this.store.require(target).properties;
       return ok({ status, error });
     }
+    if (method === "GET" && same(restType ?? "", `${VAULT}/secrets`)) return ok(this.secretsOf(target));
     if (method === "GET") return ok(query(this.store, request));
     if (method === "HEAD") return { status: this.store.get(target.id) ? 204 : 404 };
     if (method === "POST" && rest) {
@@ -60,6 +61,14 @@ export class ResourceManager {
     }
     if (!rest && target.parent) return this.change(request, target);
     throw notModelled(`${method} on ${restType}`);
+  }
+
+  /** Resource Manager lists a vault's secrets to any reader, and never shows a value. */
+  private secretsOf(vault: ResourceId): Json {
+    if (!this.store.isForeign(vault)) this.store.require(vault);
+    const properties = { attributes: { enabled: true } };
+    const names = this.hooks.secretsIn?.(vault.name) ?? [];
+    return { value: names.map((name) => ({ id: `${vault.id}/secrets/${name}`, name, properties })) };
   }
 
   private availability({ name, type }: Json): Json {

@@ -16,6 +16,8 @@ export interface Hooks {
   readonly afterWrite?: (write: Write) => Promise<void>;
   readonly afterDelete?: () => Promise<void>;
   readonly kubeconfig?: (cluster: ArmResource) => Json | undefined;
+  /** The names of the secrets in a vault. */
+  readonly secretsIn?: (vault: string) => readonly string[];
 }
 
 const MODELLED = { ...clusterTypes, ...authorizationTypes, ...serviceTypes };

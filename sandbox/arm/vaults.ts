@@ -1,13 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { DrydockError, UserError } from "../../lib/errors";
 import { knownResources, principalsOf, reaches, scopesHeld } from "./holders";
-import { same } from "./ids";
+import { same, VAULT } from "./ids";
 import { listField, textField, type Json } from "./protocol";
 import type { Caller } from "./rights";
 import type { ArmResource, Store } from "./store";
 import { VAULT_SUFFIX } from "./types/stored";
 
-const VAULT = "Microsoft.KeyVault/vaults";
 const WRITERS = ["Key Vault Secrets Officer", "Key Vault Administrator"];
 const ROLES = { get: ["Key Vault Secrets User", "Key Vault Certificate User", ...WRITERS], set: WRITERS };
 const SECRET_NAME = /^[a-z\d-]{1,127}$/i;
@@ -72,6 +71,11 @@ export class Vaults {
     }
     this.values.set(`${vault.name}/${name}`.toLowerCase(), value);
     return vault.name;
+  }
+
+  namesIn(vault: string): string[] {
+    const prefix = `${vault.toLowerCase()}/`;
+    return [...this.values.keys()].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
   }
 
   private choose(name: string | undefined): ArmResource {

@@ -1,10 +1,15 @@
 import { until, type Api } from "./api";
-import { type CrdFolders, definitions } from "./crds";
+import { type CrdFolders, type CustomKind, definitions } from "./crds";
 import { DISK_DRIVER } from "./nodes/disks";
 import { hasCondition, type Manifest, type Resource } from "./objects";
 import { managedPolicies } from "./policy/validating-policies";
 
 const NAMESPACES = ["gatekeeper-system", "aks-istio-system", "aks-istio-ingress", "aks-istio-egress"];
+const KINDS: CustomKind[] = [
+  ...(["NodePool", "AKSNodeClass", "PodMonitor", "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant"] as const),
+  ...(["PeerAuthentication", "AuthorizationPolicy", "RequestAuthentication"] as const),
+  ...(["DestinationRule", "ServiceEntry", "VirtualService"] as const),
+];
 const NODE_CLASS = { group: "karpenter.azure.com", kind: "AKSNodeClass", name: "default" };
 
 const STORAGE_CLASSES = ["default", "managed-csi", "managed-csi-premium"].map((name) => ({
@@ -40,10 +45,7 @@ const CUSTOM_OBJECTS: Manifest[] = [
 
 /** Creates what a new AKS Automatic cluster with the Istio add-on already holds. */
 export async function installBuiltIns(api: Api, upstreamCrds?: CrdFolders): Promise<void> {
-  const crds = definitions(
-    ["NodePool", "AKSNodeClass", "PeerAuthentication", "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant"],
-    upstreamCrds,
-  );
+  const crds = definitions(KINDS, upstreamCrds);
   const namespaces = NAMESPACES.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
   await Promise.all([...crds, ...namespaces, ...STORAGE_CLASSES, ...managedPolicies([])].map((one) => api.apply(one)));
   await until("its custom resource definitions", async () => {

@@ -6,12 +6,13 @@ import { Header } from "tar";
 import { parse } from "yaml";
 import type { SandboxOptions } from "../options";
 import type { StandIn } from "../stand-ins";
-import { isOperator, standInChart, type Services } from "./charts/stand-ins";
+import { HELD_KINDS, type Release } from "./charts/replaced";
+import { isOperator, standInChart } from "./charts/stand-ins";
 import type { ChartFiles } from "./charts/template";
 
 interface ChartRepositoryOptions extends Pick<SandboxOptions, "charts" | "crds"> {
-  /** What each release of an unknown chart is to serve. @default a Service of its own name, on port 80 */
-  readonly services?: () => Services;
+  /** What the files say of a chart's releases. @default each has a Service of its own name, on port 80 */
+  readonly releasesOf?: (chart: string, isReal: (chart: string) => boolean) => Release[];
   /** Told of each chart that is served as a stand-in. */
   readonly onStandIn?: (standIn: StandIn) => void;
 }
@@ -19,14 +20,22 @@ interface ChartRepositoryOptions extends Pick<SandboxOptions, "charts" | "crds">
 const BLOCK = 512;
 
 /** A Helm repository for each chart and version, at `{chart}/{version}/index.yaml` under any prefix. */
-export function chartRepository({ charts, crds, services, onStandIn }: ChartRepositoryOptions = {}): RequestListener {
+export function chartRepository({ charts, crds, releasesOf, onStandIn }: ChartRepositoryOptions = {}): RequestListener {
   const packaged = new Map<string, Map<string, string | Buffer>>();
 
+  const isReal = (name: string): boolean => charts !== undefined && existsSync(join(charts, name, "Chart.yaml"));
+  const isReplaced = (name: string): boolean => !isReal(name) && !isOperator(name);
+
+  const filesOf = (name: string, version: string): ChartFiles => {
+    if (charts && isReal(name)) return readChart(join(charts, name));
+    const releases = (isReplaced(name) && releasesOf?.(name, isReal)) || [];
+    onStandIn?.({ where: "chart", type: name, name: version, treatment: isReplaced(name) ? "replaced" : "imitated" });
+    for (const each of releases.flatMap(assumptionsOf)) onStandIn?.(each);
+    return standInChart(name, version, crds, releases);
+  };
+
   const repositoryOf = (name: string, version: string): Map<string, string | Buffer> => {
-    const real = charts && existsSync(join(charts, name, "Chart.yaml"));
-    const files = real ? readChart(join(charts, name)) : standInChart(name, version, crds, services?.());
-    const treatment = isOperator(name) ? "imitated" : "replaced";
-    if (!real) onStandIn?.({ where: "chart", type: name, name: version, treatment });
+    const files = filesOf(name, version);
     // A real chart is listed under its own version, so that Helm refuses it if another was asked for.
     const chart = parse(String(files["Chart.yaml"])) as { version: string };
     // Helm caches a download under its file name alone, so no two charts may share one.
@@ -40,7 +49,9 @@ export function chartRepository({ charts, crds, services, onStandIn }: ChartRepo
       const path = decodeURIComponent(request.url?.split("?")[0] ?? "");
       const [, name, version = "", file = ""] = /\/(\w[\w.-]*)\/([^/]*)\/([^/]+)$/.exec(path) ?? [];
       if (!name) return void response.writeHead(404).end();
-      const key = JSON.stringify([name, version, isOperator(name) || services?.()]);
+      const key = `${name}/${version}`;
+      // A replacement follows the project's files, and Helm reads the index before each download.
+      if (file === "index.yaml" && isReplaced(name)) packaged.delete(key);
       const repository = packaged.get(key) ?? repositoryOf(name, version);
       packaged.set(key, repository);
       response.writeHead(repository.has(file) ? 200 : 404).end(repository.get(file));
@@ -49,6 +60,22 @@ export function chartRepository({ charts, crds, services, onStandIn }: ChartRepo
       response.writeHead(500, (error as Error).message.replace(/[^ -~]+/g, " ")).end();
     }
   };
+}
+
+/** What a replacement was shaped to fit, and the patches that it could not be. */
+function assumptionsOf({ name, patches, hasPool, serviceAccount, kinds }: Release): StandIn[] {
+  const keys = Object.entries({ patch: patches.length > 0, pool: hasPool, identity: serviceAccount !== undefined });
+  const entry = (type: string, subject: string, treatment: StandIn["treatment"] = "assumed"): StandIn => ({
+    where: "chart",
+    type,
+    name: subject,
+    treatment,
+  });
+  return [
+    ...keys.flatMap(([key, isSet]) => (isSet ? entry(key, name) : [])),
+    ...kinds.map(({ kind }) => entry("custom kind", kind)),
+    ...patches.flatMap(({ kind }) => (HELD_KINDS.includes(kind) ? [] : entry(`patch of ${kind}`, name, "unjudged"))),
+  ];
 }
 
 function readChart(directory: string): ChartFiles {

@@ -46,15 +46,18 @@ const REFUSED: ResourceType = {
  * checked. Any other type is stored as it is sent, for as long as that works.
  */
 export const storedTypes: Record<string, ResourceType> = {
+  "Microsoft.AlertsManagement/prometheusRuleGroups": {},
   "Microsoft.AppConfiguration/configurationStores": REFUSED,
   "Microsoft.Cache/redis": filling({ hostName: "NAME.redis.sandbox.invalid", port: 6379, sslPort: 6380 }),
   "Microsoft.CognitiveServices/accounts": filling({ endpoint: "https://NAME.openai.sandbox.invalid/" }),
   "Microsoft.CognitiveServices/accounts/deployments": {},
   "Microsoft.ContainerRegistry/registries": filling({ loginServer: "NAME.azurecr.io" }),
+  "Microsoft.ContainerRegistry/registries/cacheRules": {},
   "Microsoft.DBforPostgreSQL/flexibleServers": REFUSED,
   "Microsoft.DocumentDB/databaseAccounts": { accept: cosmosAccount, deleteStatus: 204 },
   "Microsoft.DocumentDB/databaseAccounts/sqlDatabases": { deleteStatus: 204 },
   "Microsoft.DocumentDB/databaseAccounts/sqlDatabases/containers": { deleteStatus: 204 },
+  "Microsoft.DocumentDB/databaseAccounts/sqlRoleAssignments": { deleteStatus: 204 },
   "Microsoft.EventGrid/topics": { putStatus: 201, deleteStatus: 204 },
   "Microsoft.EventHub/namespaces": NAMESPACE,
   "Microsoft.EventHub/namespaces/eventhubs": {},

@@ -1,7 +1,8 @@
 import { admissionRule, webhookConfiguration } from "../admission";
 import { type CrdFolders, definitions } from "../crds";
 import { ELASTIC_OPERATOR } from "../operators/elastic";
-import { chartFiles, deployment, helm, NAMESPACE, podTemplate, service, serviceAccount, statefulSet } from "./template";
+import { type Release, replacedChart } from "./replaced";
+import { chartFiles, deployment, helm, NAMESPACE, podTemplate, service, serviceAccount, workload } from "./template";
 import type { Chart, ChartFiles, Component } from "./template";
 
 type ChartBuilder = (upstreamCrds?: CrdFolders) => Chart;
@@ -202,24 +203,11 @@ const elastic: ChartBuilder = (upstream) => {
     },
     objects: [
       { when: ".Values.serviceAccount.create", object: serviceAccount(account) },
-      statefulSet(operator, { serviceAccountName: account }),
+      workload("StatefulSet", operator, { serviceAccountName: account }),
       ...ofWebhook.map((object) => ({ when: ".Values.webhook.enabled", object })),
     ],
   };
 };
-
-/** By `namespace/release`. */
-export type Services = Readonly<Record<string, { readonly name: string; readonly port: number }>>;
-
-function genericChart(chart: string, standInServices: Services): Chart {
-  const app = component(chart, BOTH, { name: RELEASE });
-  const own = (field: string, otherwise: string): string =>
-    helm(`dig (printf "%s/%s" .Release.Namespace .Release.Name) "${field}" ${otherwise} .Values.standInServices`);
-  return {
-    values: { standInServices },
-    objects: [deployment(app), service(app, own("name", ".Release.Name"), own("port", "80"))],
-  };
-}
 
 const OPERATORS = new Map<string, ChartBuilder>([
   ["cloudnative-pg", cloudNativePg],
@@ -239,11 +227,11 @@ export function standInChart(
   name: string,
   version: string,
   upstreamCrds?: CrdFolders,
-  services: Services = {},
+  releases: readonly Release[] = [],
 ): ChartFiles {
   // A range such as ^2.1 is met by the lowest version that it names.
   const [, prefix = "", major = 1, minor = 0, patch = 0, suffix = ""] =
     /(v?)(\d+)(?:\.(\d+))?(?:\.(\d+))?([-+][\w.+-]+)?/.exec(version) ?? [];
-  const chart = OPERATORS.get(name)?.(upstreamCrds) ?? genericChart(name, services);
+  const chart = OPERATORS.get(name)?.(upstreamCrds) ?? replacedChart(name, releases);
   return chartFiles(name, `${prefix}${major}.${minor}.${patch}${suffix}`, chart);
 }

@@ -73,9 +73,9 @@ export interface Component {
   readonly volumes?: unknown;
 }
 
-const PORT = 8080;
+export const PORT = 8080;
 
-function selectorOf({ app }: Component): Labels {
+export function selectorOf({ app }: Component): Labels {
   return { "app.kubernetes.io/name": app, "app.kubernetes.io/instance": helm(".Release.Name") };
 }
 
@@ -102,22 +102,23 @@ export function podTemplate(component: Component, extra: object = {}): object {
   };
 }
 
-export function deployment(component: Component, podSpec?: object): object {
+/** A Deployment, StatefulSet or DaemonSet. */
+export function workload(kind: string, component: Component, podSpec?: object): object {
   const labels = selectorOf(component);
-  const replicas = helm(`${component.values ?? ".Values"}.replicaCount`);
+  const replicas = kind === "DaemonSet" ? undefined : helm(`${component.values ?? ".Values"}.replicaCount`);
   return {
     apiVersion: "apps/v1",
-    kind: "Deployment",
+    kind,
     metadata: { name: component.name, namespace: NAMESPACE, labels },
     spec: { replicas, selector: { matchLabels: labels }, template: podTemplate(component, podSpec) },
   };
 }
 
-export function statefulSet(component: Component, podSpec?: object): object {
-  return { ...deployment(component, podSpec), kind: "StatefulSet" };
+export function deployment(component: Component, podSpec?: object): object {
+  return workload("Deployment", component, podSpec);
 }
 
-export function service(component: Component, name: string, port: number | string, labels: Labels = {}): object {
+export function service(component: Component, name: string, port: number, labels: Labels = {}): object {
   const selector = selectorOf(component);
   return {
     apiVersion: "v1",

@@ -9,13 +9,17 @@ interface Pods {
   podTemplate?: { metadata?: Partial<Metadata>; spec?: Partial<PodSpec> };
 }
 
+interface Product {
+  version: string;
+  image?: string;
+  http?: { service?: { spec?: object } };
+}
+
 export type Elasticsearch = Resource<
-  { version: string; image?: string; nodeSets?: (Pods & { name: string; volumeClaimTemplates?: object[] })[] },
+  Product & { nodeSets?: (Pods & { name: string; volumeClaimTemplates?: object[] })[] },
   { health: string }
 >;
-export type Kibana = Resource<
-  Pods & { version: string; image?: string; elasticsearchRef?: { name?: string; namespace?: string } }
->;
+export type Kibana = Resource<Product & Pods & { elasticsearchRef?: { name?: string; namespace?: string } }>;
 
 export const ELASTIC_OPERATOR = "elastic-operator";
 
@@ -42,8 +46,8 @@ function metadataOf(owner: Resource, suffix = ""): Metadata {
   return { name: `${name}-${productOf(owner).infix}${suffix}`, namespace, labels, ownerReferences: ownedBy(owner) };
 }
 
-function service(owner: Resource, suffix: string, port = productOf(owner).port, clusterIP?: string): Manifest {
-  const spec = { selector: labelsOf(owner), ports: [{ port }], clusterIP };
+function service(owner: Resource, suffix: string, changes?: object): Manifest {
+  const spec = { selector: labelsOf(owner), ports: [{ port: productOf(owner).port }], ...changes };
   return { apiVersion: "v1", kind: "Service", metadata: metadataOf(owner, suffix), spec };
 }
 
@@ -78,13 +82,16 @@ export function elasticsearchObjects(search: Elasticsearch): Manifest[] {
     };
     return { apiVersion: "apps/v1", kind: "StatefulSet", metadata, spec };
   });
-  const services = ["-http", "-internal-http"].map((suffix) => service(search, suffix));
-  return [...services, service(search, "-transport", 9300, "None"), ...sets];
+  const services = [service(search, "-http", search.spec.http?.service?.spec), service(search, "-internal-http")];
+  return [...services, service(search, "-transport", { ports: [{ port: 9300 }], clusterIP: "None" }), ...sets];
 }
 
 export function kibanaObjects(kibana: Kibana): Manifest[] {
   const spec = podsOf(kibana, kibana.spec, labelsOf(kibana));
-  return [service(kibana, "-http"), { apiVersion: "apps/v1", kind: "Deployment", metadata: metadataOf(kibana), spec }];
+  return [
+    service(kibana, "-http", kibana.spec.http?.service?.spec),
+    { apiVersion: "apps/v1", kind: "Deployment", metadata: metadataOf(kibana), spec },
+  ];
 }
 
 /** Elastic's operator, ECK: it makes the pods, Services and Secrets, and reports green once every pod is ready. */
@@ -95,10 +102,17 @@ export function runElastic(world: World): void {
   const deploy = async (owner: Resource, objects: readonly Manifest[]): Promise<number> => {
     const { uid, generation, namespace } = owner.metadata;
     if (!applied.has(`${uid}/${generation}`)) {
-      await Promise.all(objects.map((object) => world.api.apply(object))).catch(async (error: Error) => {
-        await world.record(owner, "Warning", "ReconciliationError", `Reconciliation error: ${error.message}`);
+      try {
+        for (const object of objects) await world.api.apply(object);
+      } catch (error) {
+        await world.record(
+          owner,
+          "Warning",
+          "ReconciliationError",
+          `Reconciliation error: ${(error as Error).message}`,
+        );
         throw error;
-      });
+      }
       applied.add(`${uid}/${generation}`);
     }
     const own = (pod: Pod): boolean => selects({ matchLabels: labelsOf(owner) }, pod.metadata.labels);

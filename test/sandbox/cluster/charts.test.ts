@@ -53,3 +53,12 @@ test("an upstream CRD replaces the minimal one of its name, and no other", () =>
     { spec: { scope: "Namespaced" } },
   ]);
 });
+
+test("CRDs come from each of several folders", () => {
+  const folders = ["nodepools.karpenter.sh", "secretstores.external-secrets.io"].map((name) => {
+    const own = mkdtempSync(join(folder, "crds-"));
+    writeFileSync(join(own, "crd.yaml"), `metadata:\n  name: ${name}\nspec: upstream\n`);
+    return own;
+  });
+  expect(definitions(["NodePool", "SecretStore"], folders)).toMatchObject([{ spec: "upstream" }, { spec: "upstream" }]);
+});

@@ -52,3 +52,12 @@ export function nodePool(requirements: Requirement[] = [], limits?: { cpu: numbe
     },
   } satisfies NodePool;
 }
+
+/** What a stand-in reads of a cluster that holds these objects. */
+export function worldOf(objects: readonly { kind: string; metadata: { name: string; namespace?: string } }[]) {
+  const all = (kind: string, namespace?: string) =>
+    objects.filter((each) => each.kind === kind && each.metadata.namespace === namespace);
+  const find = (kind: string, name: string, namespace?: string) =>
+    all(kind, namespace).find(({ metadata }) => metadata.name === name);
+  return { all, find };
+}

@@ -1,4 +1,5 @@
 import { backendRefusal, parentRefusal } from "../../../sandbox/cluster/operators/routes";
+import { worldOf } from "./objects";
 
 const OBJECTS = [
   { kind: "Namespace", metadata: { name: "shop", labels: { team: "shop" } } },
@@ -9,11 +10,7 @@ const OBJECTS = [
     spec: { from: [{ kind: "HTTPRoute", namespace: "blog" }], to: [{ kind: "Service" }] },
   },
 ];
-const all = (kind, namespace) => OBJECTS.filter((each) => each.kind === kind && each.metadata.namespace === namespace);
-const world = {
-  all,
-  find: (kind, name, namespace) => all(kind, namespace).find((each) => each.metadata.name === name),
-};
+const world = worldOf(OBJECTS);
 
 const allowedRoutes = { namespaces: { from: "Selector", selector: { matchLabels: { team: "shop" } } } };
 const listeners = [
@@ -46,4 +43,19 @@ test.each([
 ])("a route in %s to %j: %s", (namespace, backend, reason) => {
   const route = { metadata: { namespace }, spec: { rules: [{ backendRefs: [backend] }] } };
   expect(backendRefusal(world, route)?.reason).toBe(reason);
+});
+
+test("a listener that lists its namespaces takes routes from each of them", () => {
+  const matchExpressions = [{ key: "team", operator: "In", values: ["shop", "blog"] }];
+  const listener = {
+    ...listeners[1],
+    allowedRoutes: { namespaces: { from: "Selector", selector: { matchExpressions } } },
+  };
+  const names = ["shop", "blog", "news"];
+  const teams = worldOf(names.map((name) => ({ kind: "Namespace", metadata: { name, labels: { team: name } } })));
+  const shared = { ...gateway, spec: { listeners: [listener] } };
+  const reasons = names.map(
+    (namespace) => parentRefusal(teams, { metadata: { namespace }, spec: {} }, {}, shared)?.reason,
+  );
+  expect(reasons).toEqual([undefined, undefined, "NotAllowedByListeners"]);
 });
