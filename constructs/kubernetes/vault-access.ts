@@ -1,6 +1,7 @@
 import type { ITerraformDependable, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
+import { hash } from "../../lib/model/names";
 import { sortedEntries } from "../../lib/records";
 import {
   externalSecret,
@@ -23,6 +24,11 @@ export interface VaultAccessProps extends InClusterProps {
   readonly tenantId: string;
   /** By namespace: that of a workload identity for `VaultAccess.serviceAccount`, with Key Vault Secrets User. */
   readonly clientIds: Readonly<Record<string, string>>;
+}
+
+/** Helm allows 53 characters. */
+function releaseOf(secret: string): string {
+  return secret.length > 46 ? `secret-${secret.slice(0, 36)}-${hash(secret)}` : `secret-${secret}`;
 }
 
 /** Lets the Secrets of some namespaces take values from one vault, through External Secrets. A cluster has one. */
@@ -82,7 +88,7 @@ export class VaultAccess extends Component {
       const template = { type, metadata: marksOf(plan, namespace), templateFrom };
       return externalSecret({ name, namespace }, vaultNamesOf(plan), { name, ...policies, template });
     });
-    const release = { cluster, name: `secret-${name}`, namespace: ExternalSecrets.namespace, objects };
+    const release = { cluster, name: releaseOf(name), namespace: ExternalSecrets.namespace, objects };
     return new Manifests(scope, "vault", { ...release, dependsOn: [this.stores, templates] }).resource;
   }
 }

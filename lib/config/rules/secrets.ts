@@ -1,3 +1,241 @@
+import { DEFAULT_DATABASE } from "../../model/databases";
+import type { Environment, SecretValue } from "../../model/environment";
+import { sortGraph } from "../../model/graph";
+import { databaseSecretsOf, keyGraph, parseTemplate, referencesIn, SECRETS_HOME } from "../../model/secrets";
+import { runsImage } from "../../model/workloads";
+import type { Path } from "../finding";
+import { nearestKey, suggest } from "../nearest";
 import type { Context } from "./context";
 
-export const SECRET_RULES: ((context: Context) => void)[] = [];
+const DATABASE_KEYS = ["username", "password", "host", "port", "dbname", "uri", "jdbc-uri"];
+const PULL_TYPES = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
+
+/** The API server demands one key of each of these lists. */
+const REQUIRED_KEYS = new Map([
+  ["Opaque", []],
+  ["kubernetes.io/basic-auth", [["username", "password"]]],
+  ["kubernetes.io/dockercfg", [[".dockercfg"]]],
+  ["kubernetes.io/dockerconfigjson", [[".dockerconfigjson"]]],
+  ["kubernetes.io/ssh-auth", [["ssh-privatekey"]]],
+  ["kubernetes.io/tls", [["tls.crt"], ["tls.key"]]],
+]);
+const CLUSTER_TYPES = ["kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token"];
+
+const SENSITIVE_KEY =
+  /((^|[-_.])(pass|pwd)|pass(word|wd|phrase)|secret|token|(api|access|private|secret|tls|encryption|signing)[-_.]?key)$/i;
+const SENSITIVE_TEXT = /:\/\/[^\s/:@]*:[^\s/:@{}]+@|PRIVATE KEY-----/;
+/** A definition reaches the runtime in a variable, with those of an app's other secrets, and Linux allows it 128 KiB. */
+const LARGEST_DEFINITION = 32 * 1024;
+
+interface Key {
+  readonly name: string;
+  readonly key: string;
+  readonly value: SecretValue;
+  readonly path: Path;
+}
+
+function keysIn({ model }: Context): Key[] {
+  return model.secrets.flatMap(({ name, settings }) =>
+    Object.entries(settings.keys).map(([key, value]) => ({ name, key, value, path: ["secrets", name, "keys", key] })),
+  );
+}
+
+/** Undefined for a Secret that the file does not declare. */
+function declaredKeys({ secrets = {} }: Environment, name: string): string[] | undefined {
+  return Object.hasOwn(secrets, name) ? Object.keys(secrets[name]?.keys ?? {}) : undefined;
+}
+
+function checkSources(context: Context): void {
+  const { model, report } = context;
+  for (const { value, path } of keysIn(context)) {
+    if (typeof value === "string") continue;
+    const sources = Object.keys(value);
+    const misspelt = ["generate", "template", "keyVault"].map((source) => [...path, source]);
+    if (sources.length === 0) {
+      const fix = "give it text, or one of { generate: 32 }, { template: ... } and { keyVault: NAME }";
+      report("missing-key", path, "has no value", fix, ...misspelt);
+    } else if (sources.length > 1) {
+      report("conflict", path, `has ${sources.join(" and ")}, and a value has one source`, "keep one of them");
+    } else if ("keyVault" in value && !model.vault) {
+      const fix = "add `keyVault: true` at the top of the file, or `keyVault: { id: ... }` for a vault of your own";
+      report("missing-key", [...path, "keyVault"], "the environment has no vault", fix, ["keyVault"]);
+    }
+  }
+  if (model.vault?.isOurs === false && !model.secrets.some(({ vault }) => vault)) {
+    const fix = "give a secret a key with { keyVault: NAME }, or remove this";
+    report("secret-doubt", ["keyVault"], "no key is read from this vault", fix, ["secrets"]);
+  }
+}
+
+function checkTemplates(context: Context): void {
+  const { environment, model, report } = context;
+  const ofDatabases = databaseSecretsOf(environment);
+  const known = [...model.secrets.map(({ name }) => name), ...ofDatabases.keys()];
+  for (const { name, value, path: at } of keysIn(context)) {
+    if (typeof value === "string" || !("template" in value)) continue;
+    const path = [...at, "template"];
+    if (!parseTemplate(value.template)) {
+      const fix = "write {key} or {secret/key} with no spaces, and {{ or }} for a plain brace";
+      report("invalid-value", path, "has a brace that is not part of a reference", fix);
+    }
+    for (const { secret = name, key } of referencesIn(value)) {
+      const keys = declaredKeys(environment, secret) ?? (ofDatabases.has(secret) ? DATABASE_KEYS : undefined);
+      if (!keys) {
+        const message = `${secret} is neither a declared secret nor a database's`;
+        report("unknown-name", path, message, suggest(secret, known, "declare it under secrets"), ["databases"]);
+      } else if (!keys.includes(key)) {
+        const fix = suggest(key, keys, "write {{ and }} for plain braces");
+        report("unknown-name", path, `${secret} has no key ${key}`, fix, ["secrets", secret, "keys"]);
+      }
+    }
+  }
+}
+
+function checkCycles({ environment, model, report }: Context): void {
+  const refuse = (cycle: readonly string[], path: Path, fix: string): void =>
+    report("cycle", path, `these are composed from each other: ${[...cycle, cycle[0]].join(" -> ")}`, fix);
+  for (const cycle of sortGraph(keyGraph(environment.secrets)).cycles) {
+    const [name = "", key = ""] = cycle.at(-1)?.split("/") ?? [];
+    const isInOne = cycle.every((each) => each.startsWith(`${name}/`));
+    if (isInOne) refuse(cycle, ["secrets", name, "keys", key], "take one of those references out");
+  }
+  // Each secret is one step of the deployment, so even different keys cannot lead both ways.
+  for (const cycle of sortGraph(new Map(model.secrets.map(({ name, reads }) => [name, reads]))).cycles) {
+    refuse(cycle, ["secrets", cycle.at(-1) ?? ""], "move the keys that they share to a secret of their own");
+  }
+}
+
+/** No message here quotes a value. */
+function checkLiterals(context: Context): void {
+  const { environment, report } = context;
+  for (const { name, key, value, path } of keysIn(context)) {
+    const text = typeof value === "string" ? value : "template" in value ? value.template : "";
+    const references = referencesIn({ template: text });
+    const lacksTemplate =
+      typeof value === "string" &&
+      references.some((each) => each.secret ?? declaredKeys(environment, name)?.includes(each.key));
+    const isAllText = typeof value === "string" || references.length === 0;
+    if (lacksTemplate) {
+      const fix = 'write it as { template: "..." }';
+      report("secret-doubt", path, "is plain text, so what is in braces is not filled in", fix);
+    } else if (SENSITIVE_TEXT.test(text) || (text && isAllText && SENSITIVE_KEY.test(key))) {
+      const message = "looks like a credential, and text here is in Git, the plan and the state";
+      report("secret-in-file", path, message, "use { generate: 32 } or { keyVault: NAME }, or a template over one");
+    }
+  }
+}
+
+function checkTypes({ model, report }: Context): void {
+  for (const { name, settings } of model.secrets) {
+    const { type = "Opaque", keys } = settings;
+    const path = ["secrets", name, "type"];
+    const required = REQUIRED_KEYS.get(type);
+    const types = [...REQUIRED_KEYS.keys()];
+    const meant = nearestKey(type, types) ?? types.find((each) => each.endsWith(`/${type}`));
+    if (CLUSTER_TYPES.includes(type)) {
+      report("reserved", path, `${type} is for the cluster's own credentials`, "remove it, to get Opaque");
+    } else if (!required && (meant ?? type.startsWith("kubernetes.io/"))) {
+      const fix = meant ? `did you mean "${meant}"?` : suggest(type, types);
+      report("secret-doubt", path, `Kubernetes gives ${type} no meaning`, fix);
+    }
+    for (const choices of required?.filter((each) => !each.some((key) => Object.hasOwn(keys, key))) ?? []) {
+      const message = `a Secret of this type must have the key ${choices.join(" or ")}`;
+      report("missing-key", path, message, "add it under keys", ["secrets", name, "keys"]);
+    }
+  }
+}
+
+function checkSecrets({ model, report }: Context): void {
+  const read = model.secrets.flatMap(({ reads }) => reads);
+  for (const { name, settings, namespaces } of model.secrets) {
+    const path = ["secrets", name];
+    if (Object.keys(settings.keys).length === 0) {
+      report("missing-key", [...path, "keys"], "has no key", "add one, such as `password: { generate: 32 }`");
+    }
+    if (Buffer.byteLength(JSON.stringify(settings.keys)) > LARGEST_DEFINITION) {
+      const fix = "put long values in the vault, or in an app's `files`";
+      report("limit", [...path, "keys"], `holds more than ${LARGEST_DEFINITION / 1024} KiB of text`, fix);
+    }
+    if (name.endsWith("-drydock-template")) {
+      report("reserved", path, "drydock gives such names to Secrets of its own", "rename it");
+    }
+    if (namespaces.includes(SECRETS_HOME)) {
+      const message = `it would be made in ${SECRETS_HOME}, which is reserved for the originals of generated values`;
+      report("reserved", [...path, "namespaces"], message, "use a namespace of your own");
+    }
+    // Only a warning, since a deployment in this state is what deletes a secret's last copies.
+    if (namespaces.length === 0 && !read.includes(name)) {
+      const fix = "name it in an app's `secrets`, `env` or `envFrom`, or give it `namespaces`";
+      report("secret-doubt", path, "nothing uses it, so it is in no namespace", fix, ["apps"], [...path, "namespaces"]);
+    }
+  }
+}
+
+function checkListed({ environment, model, report }: Context): void {
+  const declared = model.secrets.map(({ name }) => name);
+  const ofDatabases = databaseSecretsOf(environment);
+  for (const { path, settings } of model.apps) {
+    settings.secrets?.forEach((name, index) => {
+      if (declared.includes(name)) return;
+      const { cluster, database = DEFAULT_DATABASE } = ofDatabases.get(name) ?? {};
+      const fix = cluster
+        ? `write \`database: ${cluster}/${database}\`, which brings that Secret`
+        : suggest(name, declared, "declare it under secrets");
+      report("unknown-name", [...path, "secrets", index], `no secret called ${name} is declared`, fix, ["secrets"]);
+    });
+  }
+}
+
+/** A container may also read a Secret that something else makes, so an unknown name is no error. */
+function checkContainers({ environment, model, report }: Context): void {
+  const declared = new Map(model.secrets.map(({ name, settings }) => [name, settings]));
+  const ofDatabases = databaseSecretsOf(environment);
+  const checkName = (path: Path, name: string): void => {
+    const meant = !declared.has(name) && !ofDatabases.has(name) && nearestKey(name, [...declared.keys()]);
+    if (meant) report("secret-doubt", path, `nothing in this file makes ${name}`, `did you mean "${meant}"?`);
+  };
+  for (const { path, settings } of model.apps.filter(runsImage)) {
+    for (const [variable, value] of Object.entries(settings.env ?? {})) {
+      if (typeof value === "string") continue;
+      const { secret, key } = value;
+      checkName([...path, "env", variable, "secret"], secret);
+      const keys = declaredKeys(environment, secret);
+      if (!keys || keys.includes(key)) continue;
+      const at = [...path, "env", variable, "key"];
+      const fix = suggest(key, keys, "declare it");
+      report("unknown-name", at, `${secret} has no key ${key}`, fix, ["secrets", secret, "keys"]);
+    }
+    settings.envFrom?.forEach((name, index) => checkName([...path, "envFrom", index], name));
+    settings.imagePullSecrets?.forEach((name, index) => {
+      const at = [...path, "imagePullSecrets", index];
+      checkName(at, name);
+      if (!declared.has(name) || PULL_TYPES.includes(declared.get(name)?.type ?? "")) return;
+      const fix = `give it \`type: ${PULL_TYPES[0]}\``;
+      report("conflict", at, `a node ignores ${name}, since it is not of a registry's type`, fix, ["secrets", name]);
+    });
+  }
+}
+
+/** A password is of no use to pods that the database's network policy keeps out. */
+function checkDatabaseClients({ environment, model, report }: Context): void {
+  const ofDatabases = databaseSecretsOf(environment);
+  for (const { path, secrets } of model.apps.filter((app) => app.settings.database === undefined)) {
+    const reads = model.secrets.filter(({ name }) => secrets.includes(name)).flatMap((secret) => secret.reads);
+    const [cluster] = reads.flatMap((name) => ofDatabases.get(name)?.cluster ?? []);
+    if (!cluster) continue;
+    const message = `one of its secrets is composed from the credentials of ${cluster}, whose network policy keeps it out`;
+    report("secret-doubt", path, message, `give it \`database: ${cluster}\``, [...path, "database"]);
+  }
+}
+
+export const SECRET_RULES = [
+  checkSecrets,
+  checkSources,
+  checkTemplates,
+  checkCycles,
+  checkLiterals,
+  checkTypes,
+  checkListed,
+  checkContainers,
+  checkDatabaseClients,
+];

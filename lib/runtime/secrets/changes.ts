@@ -89,8 +89,8 @@ function disagreement({ name }: SecretPlan, key: string, holders: readonly LiveS
   );
 }
 
-/** The home gains each generated value that it lacks: that of a copy, that of a Secret made by hand, or a new one. */
-export function homeChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | Verdict {
+/** The original gains each generated value that it lacks: that of a copy, that of a Secret made by hand, or a new one. */
+function homeChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | Verdict {
   const { name, namespaces } = plan;
   const home = find(live, SECRETS_HOME, name);
   const named = live.filter((each) => each.metadata.name === name && each !== home);
@@ -207,19 +207,11 @@ function leaving(before: LiveSecret): Change {
   return { reason, before, after: { ...before, metadata: { ...before.metadata, ...unmarked } } };
 }
 
-/** Asked once the home is whole. Templates come first, since External Secrets makes a deleted copy again from one. */
-export function copyChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | Verdict {
+/** Templates come first, since External Secrets makes a deleted copy again from one. */
+function copyChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | Verdict {
   const { name, namespaces } = plan;
   const named = live.filter(({ metadata }) => metadata.name === name);
   const isNeeded = ({ metadata }: LiveSecret): boolean => namespaces.includes(metadata.namespace ?? "");
-  const owned = named.find((each) => isNeeded(each) && each.metadata.ownerReferences?.length);
-  if (owned) {
-    const { namespace } = owned.metadata;
-    return failed(
-      `the Secret ${namespace}/${name} belongs to another object, and has not been changed`,
-      `give this secret another name; \`kubectl get secret -n ${namespace} ${name} -o jsonpath={.metadata.ownerReferences}\` shows the owner`,
-    );
-  }
   return (
     missingSource(plan, live) ?? [
       ...templateChanges(plan, live),
@@ -227,4 +219,18 @@ export function copyChanges(plan: SecretPlan, live: readonly LiveSecret[]): Chan
       ...named.filter((each) => !isNeeded(each) && markOf(each)).map(leaving),
     ]
   );
+}
+
+/** The next things to do, or why nothing can be done. The copies wait until the original is whole. */
+export function nextChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | Verdict {
+  const { name } = plan;
+  const owned = plan.namespaces.find((namespace) => find(live, namespace, name)?.metadata.ownerReferences?.length);
+  if (owned) {
+    return failed(
+      `the Secret ${owned}/${name} belongs to another object, and has not been changed`,
+      `give this secret another name; \`kubectl get secret -n ${owned} ${name} -o jsonpath={.metadata.ownerReferences}\` shows the owner`,
+    );
+  }
+  const atHome = homeChanges(plan, live);
+  return Array.isArray(atHome) && atHome.length === 0 ? copyChanges(plan, live) : atHome;
 }

@@ -3,7 +3,7 @@ import { unique } from "../../records";
 import { collection } from "../collections";
 import { failed, healthy, type Verdict, waiting, worst } from "../health/verdict";
 import type { HealthCheck, Wait } from "../wait";
-import { type Change, copyChanges, homeChanges, type LiveSecret } from "./changes";
+import { type LiveSecret, nextChanges } from "./changes";
 import { type SecretPlan, type SecretTask, templateSecretOf } from "./contract";
 import { apply, isConflict } from "./write";
 
@@ -14,12 +14,6 @@ export function pathsOf({ name, keys }: SecretPlan): string[] {
   return unique([name, templateSecretOf(name), ...sources]).map((each) =>
     collection("Secret", undefined, { fieldSelector: `metadata.name=${each}` }),
   );
-}
-
-/** The next things to do, or why nothing can be done. */
-function nextChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | Verdict {
-  const atHome = homeChanges(plan, live);
-  return Array.isArray(atHome) && atHome.length === 0 ? copyChanges(plan, live) : atHome;
 }
 
 /** Nothing to say when all is as planned. */
