@@ -10,6 +10,7 @@ const SECTIONS = [
   "platform",
   "databases",
   "backups",
+  "secrets",
   "apps",
   "certificates",
   "drift",
