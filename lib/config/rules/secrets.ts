@@ -1,11 +1,12 @@
 import { DEFAULT_DATABASE } from "../../model/databases";
 import type { Environment, SecretValue } from "../../model/environment";
 import { sortGraph } from "../../model/graph";
-import { databaseSecretsOf, keyGraph, parseTemplate, referencesIn, SECRETS_HOME } from "../../model/secrets";
+import { databaseSecretsOf, keyGraph, parseTemplate, referencesIn } from "../../model/secrets";
 import { runsImage } from "../../model/workloads";
 import type { Path } from "../finding";
 import { nearestKey, suggest } from "../nearest";
 import type { Context } from "./context";
+import { reservedFor } from "./workloads/namespaces";
 
 const DATABASE_KEYS = ["username", "password", "host", "port", "dbname", "uri", "jdbc-uri"];
 const PULL_TYPES = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
@@ -159,10 +160,11 @@ function checkSecrets({ model, report }: Context): void {
     if (name.endsWith("-drydock-template")) {
       report("reserved", path, "drydock gives such names to Secrets of its own", "rename it");
     }
-    if (namespaces.includes(SECRETS_HOME)) {
-      const message = `it would be made in ${SECRETS_HOME}, which is reserved for the originals of generated values`;
-      report("reserved", [...path, "namespaces"], message, "use a namespace of your own");
-    }
+    settings.namespaces?.forEach((namespace, index) => {
+      const owner = reservedFor(namespace, model);
+      const message = `${namespace} is reserved for ${owner}`;
+      if (owner) report("reserved", [...path, "namespaces", index], message, "use a namespace of your own");
+    });
     // Only a warning, since a deployment in this state is what deletes a secret's last copies.
     if (namespaces.length === 0 && !read.includes(name)) {
       const fix = "name it in an app's `secrets`, `env` or `envFrom`, or give it `namespaces`";
