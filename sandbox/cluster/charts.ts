@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -6,6 +6,7 @@ import { Header } from "tar";
 import { parse } from "yaml";
 import type { SandboxOptions } from "../options";
 import type { StandIn } from "../stand-ins";
+import { readChart } from "./charts/folder";
 import { HELD_KINDS, type Release } from "./charts/replaced";
 import { isOperator, standInChart } from "./charts/stand-ins";
 import type { ChartFiles } from "./charts/template";
@@ -76,12 +77,6 @@ function assumptionsOf({ name, patches, hasPool, serviceAccount, kinds }: Releas
     ...kinds.map(({ kind }) => entry("custom kind", kind)),
     ...patches.flatMap(({ kind }) => (HELD_KINDS.includes(kind) ? [] : entry(`patch of ${kind}`, name, "unjudged"))),
   ];
-}
-
-function readChart(directory: string): ChartFiles {
-  const paths = readdirSync(directory, { recursive: true, encoding: "utf8" });
-  const files = paths.filter((path) => statSync(join(directory, path)).isFile());
-  return Object.fromEntries(files.map((path) => [path, readFileSync(join(directory, path))]));
 }
 
 function archive(name: string, files: ChartFiles): Buffer {

@@ -52,7 +52,7 @@ export const storedTypes: Record<string, ResourceType> = {
   "Microsoft.CognitiveServices/accounts": filling({ endpoint: "https://NAME.openai.sandbox.invalid/" }),
   "Microsoft.CognitiveServices/accounts/deployments": {},
   "Microsoft.ContainerRegistry/registries": filling({ loginServer: "NAME.azurecr.io" }),
-  "Microsoft.ContainerRegistry/registries/cacheRules": {},
+  "Microsoft.ContainerRegistry/registries/cacheRules": { deleteStatus: 204 },
   "Microsoft.DBforPostgreSQL/flexibleServers": REFUSED,
   "Microsoft.DocumentDB/databaseAccounts": { accept: cosmosAccount, deleteStatus: 204 },
   "Microsoft.DocumentDB/databaseAccounts/sqlDatabases": { deleteStatus: 204 },
