@@ -129,6 +129,7 @@ apps:
   documentdb:
     namespace: simulation
     image: ghcr.io/documentdb/documentdb/documentdb-local:pg17-0.112.0
+    replicas: 1
     ports: { mongodb: { port: 10260, protocol: tls } }
     cpu: { request: 100m, limit: "1" }
     memory: { request: 256Mi, limit: 1Gi }
