@@ -4,7 +4,8 @@ import { synth } from "../support/synth";
 
 const image = "example.com/app:1";
 const chart = { chart: "login", repository: "https://charts.example.com", version: "1.0.0" };
-const withList = (databases, apps = {}) => synth({ databases: { main: { namespace: "data", databases } }, apps }).software;
+const withList = (databases, apps = {}) =>
+  synth({ databases: { main: { namespace: "data", databases } }, apps }).software;
 const software = withList(["orders", "key_cloak"], {
   api: { namespace: "shop", image, database: "main/orders" },
   migrate: { namespace: "shop", image, job: true, database: "main/orders" },
@@ -37,6 +38,24 @@ test("owners are kept out of each other's databases, and sign in as the operator
     'host "app","key_cloak","orders" "app","key_cloak","orders" all reject',
   ]);
   expect(accessRules(["a"], "postgresql:13.20")[0]).toMatch(/ md5$/);
+});
+
+test("a database's Secret is in the cluster's namespace and its own clients', and the operator's is only read", () => {
+  const plans = ["passwords", "copies"].flatMap((step) => software.task(`database-main_${step}`).secrets);
+  const reloaded = {
+    type: "kubernetes.io/basic-auth",
+    labels: { "cnpg.io/reload": "true" },
+    generate: { password: 32 },
+  };
+  expect(plans).toMatchObject([
+    { name: "main-key-cloak", namespaces: ["auth", "data"], ...reloaded, keys: { username: ["key_cloak"] } },
+    { name: "main-orders", namespaces: ["books", "data", "shop"], ...reloaded },
+    { name: "main-app", namespaces: ["web"], keys: { password: [{ namespace: "data", secret: "main-app" }] } },
+  ]);
+  for (const { keys } of plans) {
+    expect(Object.keys(keys).sort()).toEqual(["dbname", "host", "jdbc-uri", "password", "port", "uri", "username"]);
+    expect(keys.host).toEqual(["main-rw.data.svc"]);
+  }
 });
 
 test("the passwords come after the guard against a move and before the cluster, whose wait covers the databases", () => {
