@@ -29,6 +29,11 @@ export interface ManifestFiles {
 /** What the API server writes, and `kubectl get` prints. */
 const SERVER_METADATA = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
 
+const KUSTOMIZATION = {
+  message: "is a kustomization, which drydock does not build",
+  fix: "save the output of `kubectl kustomize` and name that; or name plain manifests, and change them with `patch`",
+};
+
 export const SECRET_DATA = {
   message: "would put a Secret's data in the stack's JSON, in plans and in state",
   fix: "declare it under `secrets`, and name it in the app's `secrets`",
@@ -58,9 +63,7 @@ function notPlain(file: string): FileProblem | undefined {
     return { rule: "invalid-value", message: `${file} makes this a Helm chart`, fix: "name its folder under `chart`" };
   }
   if (!/^kustomization(\.ya?ml)?$/i.test(basename(file))) return undefined;
-  const fix =
-    "save the output of `kubectl kustomize` and name that; or name plain manifests, and change them with `patch`";
-  return { rule: "invalid-value", message: `${file} is a kustomization, which drydock does not build`, fix };
+  return { rule: "invalid-value", message: `${file} ${KUSTOMIZATION.message}`, fix: KUSTOMIZATION.fix };
 }
 
 function manifestsIn(file: DataFile, tree: Tree, namespace: string): Manifest[] {
@@ -78,6 +81,8 @@ function manifestsIn(file: DataFile, tree: Tree, namespace: string): Manifest[] 
     const fix = "give it both, or move the file out of the manifests";
     return refuse("missing-key", "this is no Kubernetes object: it needs `apiVersion` and `kind`", fix);
   }
+  if (apiVersion.startsWith("kustomize.config.k8s.io/"))
+    return refuse("invalid-value", `this ${KUSTOMIZATION.message}`, KUSTOMIZATION.fix);
   if (!isRecord(metadata) || typeof metadata.name !== "string" || !metadata.name) {
     const fix = "give it a fixed name, in quotes if it looks like a number";
     return refuse("missing-key", `this ${kind} has no \`metadata.name\``, fix);
