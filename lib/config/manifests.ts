@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { CLUSTER_SCOPED, groupOf, isCustom } from "../model/objects";
 import { isRecord } from "../records";
 import { DataFile, type FileProblem, isError } from "./data-file";
-import type { FileRule } from "./finding";
+import { type FileRule, quote } from "./finding";
 import { helmValue } from "./yaml/helm";
 import { locate, type Tree } from "./yaml/tree";
 
@@ -81,6 +81,8 @@ function manifestsIn(file: DataFile, tree: Tree, namespace: string): Manifest[] 
     const fix = "give it both, or move the file out of the manifests";
     return refuse("missing-key", "this is no Kubernetes object: it needs `apiVersion` and `kind`", fix);
   }
+  if (!/^[A-Z][a-zA-Z0-9]*$/.test(kind))
+    return refuse("invalid-value", `${quote(kind)} is not a kind of object`, "write it like ConfigMap");
   if (apiVersion.startsWith("kustomize.config.k8s.io/"))
     return refuse("invalid-value", `this ${KUSTOMIZATION.message}`, KUSTOMIZATION.fix);
   if (!isRecord(metadata) || typeof metadata.name !== "string" || !metadata.name) {

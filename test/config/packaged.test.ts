@@ -46,6 +46,7 @@ test.each([
   [{ "k8s/a.yaml": "# later\n" }, /there is no Kubernetes object in/],
   [{ "k8s/a.yaml": MAP, "k8s/kustomization.yaml": "resources: [a.yaml]" }, /is a kustomization.*kubectl kustomize/],
   [{ "k8s/a.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization" }, /a.yaml:1: .*kustomization/],
+  [{ "k8s/a.yaml": MAP.replace("ConfigMap", "secret") }, /a.yaml:1: "secret" is not a kind/],
   [{ "k8s/Chart.yaml": "name: a" }, /makes this a Helm chart/],
   [{ "k8s/a.yaml": `${MAP}\tdata: 1\n` }, /^syntax apps.app.manifests: k8s\/a.yaml:5: .*tab/],
   [{ "k8s/a.yaml": `${MAP}kind: Secret\n` }, /a.yaml:5: "kind" is already set on line 2/],

@@ -41,8 +41,8 @@ apps:
 `,
   );
   expect(findings).toMatchObject([
-    { rule: "image-tag", target: "apps.plain" },
     { rule: "database-client", severity: "warning", target: "apps.plain.database" },
+    { rule: "image-tag", target: "apps.plain" },
     {
       rule: "chart-patch",
       line: 19,
