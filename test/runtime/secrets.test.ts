@@ -95,6 +95,15 @@ test("a new value in the original reaches the copies", async () => {
   expect(values("tools").url).toBe("amqp://app:rotated@broker");
 });
 
+test("emptying the original asks for a new value", async () => {
+  await make(plan());
+  const old = values("shop").password;
+  edit("drydock-secrets/broker", { password: "" });
+  await make(plan());
+  expect(values("shop").password).toHaveLength(32);
+  expect(values("shop").password).not.toBe(old);
+});
+
 test("health names what is wrong, and no value", async () => {
   await make(plan());
   edit("shop/broker", { password: encode("edited") });

@@ -98,12 +98,13 @@ function homeChanges(plan: SecretPlan, live: readonly LiveSecret[]): Change[] | 
   for (const [key, length] of Object.entries(plan.generate)) {
     const having = named.filter((each) => valueOf(each, key));
     const byHand = having.filter((each) => namespaces.includes(each.metadata.namespace ?? "") && !isOurs(each, key));
-    // A key that was a literal until now is not carried over: that value is in Git.
-    const kept = home && valueOf(home, key) ? [home] : having.filter((each) => markOf(each)?.generated.includes(key));
-    const holders = [...kept, ...byHand];
+    const original = valueOf(home, key);
+    // An original that was emptied asks for a new value. So does a key that was a literal, whose value is in Git.
+    const copies = original === undefined ? having.filter((each) => markOf(each)?.generated.includes(key)) : [];
+    const holders = [...(home && original ? [home] : copies), ...byHand];
     const refusal = disagreement(plan, key, holders);
     if (refusal) return refusal;
-    if (!valueOf(home, key)) added.push([key, valueOf(holders[0], key) ?? generate(length)]);
+    if (!original) added.push([key, valueOf(holders[0], key) ?? generate(length)]);
   }
   if (added.length === 0) return [];
   const data = { ...home?.data, ...Object.fromEntries(added) };
