@@ -1,12 +1,68 @@
-import type { ITerraformDependable } from "cdktf";
+import { Fn, type ITerraformDependable, TerraformLocal, Token } from "cdktf";
 import type { Construct } from "constructs";
+import type { KubeObject } from "../../lib/clients/kube/contract";
+import { DEFAULTS } from "../../lib/model/defaults";
+import { hash } from "../../lib/model/names";
 import { Component } from "../terraform/component";
+import { json } from "../terraform/text";
+import { customized, releaseOf } from "./image-release";
+import { type PodFiles, podFiles } from "./pod-files";
+import { metadataOf, podDependencies, type PodProps, podTemplate, serviceAccountOf } from "./pod-template";
 
+export interface ImageJobProps extends Omit<PodProps, "healthPath" | "healthCommand"> {
+  /** Five cron fields, in UTC. The name can then have at most 52 characters. @default it runs once for each spec */
+  readonly schedule?: string;
+}
+
+/** Any change here runs every user's Jobs again. */
+function jobSpecOf(props: ImageJobProps, files: PodFiles): object {
+  return {
+    backoffLimit: 2,
+    // A pod that loses its node has not failed.
+    podFailurePolicy: {
+      rules: [{ action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
+    },
+    template: podTemplate(props, {
+      files,
+      // Any other sidecar never exits. AKS's default is native only from asm-1-29, and outside the mesh nothing reads this.
+      annotations: { "sidecar.istio.io/nativeSidecar": "true" },
+      container: { terminationMessagePolicy: "FallbackToLogsOnError" },
+      spec: { restartPolicy: "Never" },
+    }),
+  };
+}
+
+function workloadOf(props: ImageJobProps, files: PodFiles): KubeObject {
+  const { schedule } = props;
+  const metadata = metadataOf(props);
+  const job = jobSpecOf(props, files);
+  if (schedule === undefined) return { apiVersion: "batch/v1", kind: "Job", metadata, spec: job };
+  const jobTemplate = { metadata: { labels: metadata.labels }, spec: job };
+  const spec = { schedule, timeZone: "Etc/UTC", concurrencyPolicy: "Forbid", jobTemplate };
+  return { apiVersion: "batch/v1", kind: "CronJob", metadata, spec };
+}
+
+/** A Job cannot change. Under a new name, Helm makes a new one and deletes the old. */
+function namedAfterSpec(scope: Construct, job: KubeObject, objects: readonly KubeObject[]): KubeObject {
+  const spec = json([job, ...objects.filter(({ kind }) => kind === "ConfigMap")]);
+  const suffix = Token.isUnresolved(spec)
+    ? Fn.substr(Fn.sha256(new TerraformLocal(scope, "spec", spec).asString), 0, 8)
+    : hash(spec);
+  return { ...job, metadata: { ...job.metadata, name: `${job.metadata.name}-${suffix}` } };
+}
+
+/** A container image that runs to completion: once for each spec as a Job, or on a schedule as a CronJob. */
 export class ImageJob extends Component {
-  readonly healthy!: ITerraformDependable;
+  /** Passes once the Job is complete, or the CronJob is there. */
+  readonly healthy: ITerraformDependable;
 
-  constructor(scope: Construct, id: string, _props: object) {
+  constructor(scope: Construct, id: string, props: ImageJobProps) {
     super(scope, id);
-    throw new Error("not written yet");
+    const { name, namespace, timeoutSeconds = DEFAULTS.timeoutSeconds } = props;
+    const files = podFiles(this, metadataOf(props), props.files);
+    const objects = customized(this, [serviceAccountOf(props), ...files.objects, workloadOf(props, files)], props);
+    const named = objects.map((object) => (object.kind === "Job" ? namedAfterSpec(this, object, objects) : object));
+    const release = releaseOf(this, props, named, podDependencies(this, props));
+    this.healthy = release.waitUntil({ kind: "job", namespace, name, timeoutSeconds });
   }
 }

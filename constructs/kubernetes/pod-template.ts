@@ -4,19 +4,44 @@ import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
 import { DEFAULTS } from "../../lib/model/defaults";
 import type { ContainerSettings } from "../../lib/model/environment";
-import { guaranteed } from "../../lib/model/pods";
+import type { Patch } from "../../lib/model/patch";
+import { type Port, probedPort } from "../../lib/model/ports";
 import { sortedEntries, unique } from "../../lib/records";
+import type { Transform } from "../terraform/transform";
 import type { NapPool } from "./nap-pool";
+import type { PodFiles } from "./pod-files";
+import { WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation } from "./pod-parts";
 import type { Postgres } from "./postgres";
 import type { ReleaseProps } from "./release";
+import type { Secret } from "./secret";
 
 /** What every workload that runs an image is told, whatever controls its pods. */
 export interface PodProps extends ReleaseProps, ContainerSettings {
   readonly pool: NapPool;
   /** Sets DATABASE_URL and libpq's variables. The app must be among its `clients`. @default none */
   readonly database?: Postgres;
-  /** The namespace's Istio revision. Pods restart when it changes, and so get the new sidecar. @default none */
-  readonly istioRevision?: string;
+  /** One of that one's `databases`. @default app */
+  readonly databaseName?: string;
+  /** Each is waited for. An app's pods restart when the definition of one changes. @default none */
+  readonly secrets?: readonly Secret[];
+  /** The managed identity that trusts its service account, which has its name. @default none */
+  readonly identity?: { readonly clientId: string };
+  /** Changes to its Kubernetes objects, made before `transform`. @default none */
+  readonly patch?: readonly Patch[];
+  /** Changes each of its Kubernetes objects in turn. Tell them apart by `kind`. */
+  readonly transform?: Transform;
+}
+
+/** What a kind of workload adds to the pod. */
+interface PodParts {
+  readonly files: PodFiles;
+  readonly ports?: readonly Port[];
+  readonly mounts?: readonly object[];
+  readonly annotations?: Readonly<Record<string, string>>;
+  readonly container?: object;
+  readonly securityContext?: object;
+  /** Such as a spread or a restart policy. */
+  readonly spec: object;
 }
 
 const DATABASE_KEYS = {
@@ -33,10 +58,13 @@ function unexpanded(text: string): string {
   return text.replace(/\$(?=[$(])/g, "$$$$");
 }
 
-function variablesOf({ env, database }: PodProps): object[] {
-  const credentials = database
-    ? Object.entries(DATABASE_KEYS).map(([name, key]) => [name, { secret: database.secretName, key }])
-    : [];
+function unlessEmpty<Items extends object>(items: Items): Items | undefined {
+  return Object.keys(items).length > 0 ? items : undefined;
+}
+
+function variablesOf({ env, namespace, database, databaseName }: PodProps): object[] {
+  const secret = database?.credentials(namespace, databaseName).secretName;
+  const credentials = secret ? Object.entries(DATABASE_KEYS).map(([name, key]) => [name, { secret, key }]) : [];
   const variables: NonNullable<PodProps["env"]> = { ...Object.fromEntries(credentials), ...env };
   return sortedEntries(variables).map(([name, value]) =>
     typeof value === "string"
@@ -45,9 +73,19 @@ function variablesOf({ env, database }: PodProps): object[] {
   );
 }
 
-function probes({ healthCommand, healthPath }: PodProps, port?: number): object {
-  const overNetwork = port && (healthPath ? { httpGet: { path: healthPath, port } } : { tcpSocket: { port } });
-  const handler = healthCommand ? { exec: { command: healthCommand.map(unexpanded) } } : overNetwork;
+/**
+ * gRPC is probed as TCP is: Kubernetes' own probe would end a server that lacks the health service, and Safeguards does
+ * not count it. In the mesh, Istio's agent makes the connection, so the sidecar cannot answer for the app.
+ */
+function overNetwork({ port, protocol }: Port, path?: string): object {
+  return path ? { httpGet: { path, port, scheme: protocol === "tls" ? "HTTPS" : undefined } } : { tcpSocket: { port } };
+}
+
+export function probes({ healthCommand, healthPath }: PodProps, ports: readonly Port[]): object {
+  const port = probedPort(ports);
+  const handler = healthCommand
+    ? { exec: { command: healthCommand.map(unexpanded) } }
+    : port && overNetwork(port, healthPath);
   if (!handler) return {};
   const check = { ...handler, timeoutSeconds: 3 };
   return {
@@ -58,19 +96,32 @@ function probes({ healthCommand, healthPath }: PodProps, port?: number): object 
   };
 }
 
-function container(props: PodProps, port?: number): object {
-  const { name, image, cpu = DEFAULTS.image.cpu, memory = DEFAULTS.image.memory, command, args } = props;
-  const env = variablesOf(props);
+/** Kubernetes takes TCP for granted. */
+export function transportOf({ protocol }: Port): "UDP" | undefined {
+  return protocol === "udp" ? "UDP" : undefined;
+}
+
+/** AKS's mutators would fill in anything left out. */
+function resourcesOf({ cpu = DEFAULTS.image.cpu, memory = DEFAULTS.image.memory, limits }: PodProps): object {
+  return { requests: { cpu, memory }, limits: { cpu: limits?.cpu ?? cpu, memory: limits?.memory ?? memory } };
+}
+
+function containerOf(props: PodProps, { files, ports = [], mounts = [], container }: PodParts): object {
+  const { name, image, command, args, envFrom = [] } = props;
   return {
     name,
     image,
     command: command?.map(unexpanded),
     args: args?.map(unexpanded),
-    env: env.length > 0 ? env : undefined,
-    ports: port && [{ containerPort: port }],
-    resources: guaranteed(cpu, memory),
-    ...probes(props, port),
+    env: unlessEmpty(variablesOf(props)),
+    envFrom: unlessEmpty(envFrom.map((secret) => ({ secretRef: { name: secret } }))),
+    ports: unlessEmpty(
+      ports.map((port) => ({ name: port.name, containerPort: port.port, protocol: transportOf(port) })),
+    ),
+    volumeMounts: unlessEmpty([...mounts, ...files.mounts]),
+    resources: resourcesOf(props),
     securityContext: { allowPrivilegeEscalation: false },
+    ...container,
   };
 }
 
@@ -80,19 +131,19 @@ export function metadataOf({ name, namespace }: PodProps): Required<Omit<KubeObj
 }
 
 export function serviceAccountOf(props: PodProps): KubeObject {
-  return { apiVersion: "v1", kind: "ServiceAccount", metadata: metadataOf(props), automountServiceAccountToken: false };
+  const annotations = props.identity && workloadIdentityAnnotation(props.identity.clientId);
+  const metadata = { ...metadataOf(props), annotations };
+  // The webhook for workload identity mounts a token of its own.
+  return { apiVersion: "v1", kind: "ServiceAccount", metadata, automountServiceAccountToken: false };
 }
 
-/**
- * The pod of every kind of workload, which Safeguards admits as written.
- * @param spec What the kind adds, such as a spread or a restart policy.
- */
-export function podTemplate(props: PodProps, port: number | undefined, spec: object): object {
-  const { name, pool, imagePullSecrets, istioRevision } = props;
+/** The pod of every kind of workload, which Safeguards admits as written. */
+export function podTemplate(props: PodProps, parts: PodParts): object {
+  const { name, pool, identity, imagePullSecrets } = props;
   return {
     metadata: {
-      labels: metadataOf(props).labels,
-      annotations: istioRevision && { "drydock/istio-revision": istioRevision },
+      labels: { ...metadataOf(props).labels, ...(identity && WORKLOAD_IDENTITY_LABEL) },
+      annotations: unlessEmpty(parts.annotations ?? {}),
     },
     spec: {
       ...pool.placement,
@@ -100,21 +151,26 @@ export function podTemplate(props: PodProps, port: number | undefined, spec: obj
       // Otherwise a Service called `ledger` sets LEDGER_PORT=tcp://… in each pod of its namespace.
       enableServiceLinks: false,
       imagePullSecrets: imagePullSecrets?.map((secret) => ({ name: secret })),
-      securityContext: { seccompProfile: { type: "RuntimeDefault" } },
-      containers: [container(props, port)],
-      ...spec,
+      securityContext: { seccompProfile: { type: "RuntimeDefault" }, ...parts.securityContext },
+      containers: [containerOf(props, parts)],
+      volumes: unlessEmpty(parts.files.volumes),
+      ...parts.spec,
     },
   };
 }
 
 /** What must be there before such a pod can start. */
-export function podDependencies(
-  scope: Construct,
-  { namespace, pool, database, dependsOn = [] }: PodProps,
-): ITerraformDependable[] {
-  if (database && database.namespace !== namespace) {
-    const summary = `${scope.node.path}: the app is in ${namespace}, and cannot read its database's Secret in ${database.namespace}`;
-    throw new UserError(summary);
+export function podDependencies(scope: Construct, props: PodProps): ITerraformDependable[] {
+  const { namespace, pool, database, databaseName, secrets = [], dependsOn = [] } = props;
+  const elsewhere = secrets.find(({ namespaces }) => !namespaces.includes(namespace));
+  if (elsewhere) {
+    throw new UserError(
+      `${scope.node.path}: the app is in ${namespace}, where the Secret ${elsewhere.name} is not made`,
+      {
+        next: `add ${namespace} to the Secret's namespaces`,
+      },
+    );
   }
-  return unique([...dependsOn, pool.ready, ...(database ? [database.healthy] : [])]);
+  const connection = database ? [database.healthy, database.credentials(namespace, databaseName).ready] : [];
+  return unique([...dependsOn, pool.ready, ...connection, ...secrets.map(({ ready }) => ready)]);
 }

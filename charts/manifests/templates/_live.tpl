@@ -4,7 +4,19 @@
 {{- define "keepScale" }}
 {{- $object := .object }}
 {{- if dig "spec" "replicas" 0 $object }}
+  {{- /* The release's own autoscalers count as they are declared, since this upgrade may add or remove one. */}}
+  {{- $autoscalers := list }}
+  {{- range .objects }}
+    {{- if and (eq .kind "HorizontalPodAutoscaler") (eq (.metadata.namespace | default $.release.Namespace) $.namespace) }}
+      {{- $autoscalers = append $autoscalers . }}
+    {{- end }}
+  {{- end }}
   {{- range (lookup "autoscaling/v2" "HorizontalPodAutoscaler" .namespace "").items }}
+    {{- $marks := .metadata.annotations | default dict }}
+    {{- $isOwn := and (eq (get $marks "meta.helm.sh/release-name") $.release.Name) (eq (get $marks "meta.helm.sh/release-namespace") $.release.Namespace) }}
+    {{- if or .metadata.ownerReferences (not $isOwn) }}{{ $autoscalers = append $autoscalers . }}{{ end }}
+  {{- end }}
+  {{- range $autoscalers }}
     {{- if and (eq .spec.scaleTargetRef.kind $object.kind) (eq .spec.scaleTargetRef.name $object.metadata.name) }}
       {{- $live := lookup $object.apiVersion $object.kind $.namespace $object.metadata.name }}
       {{- $owner := .metadata.ownerReferences | default (list dict) | first }}

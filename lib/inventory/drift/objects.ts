@@ -5,6 +5,7 @@ import { isRecord } from "../../records";
 import { describeDifferences, type Difference, differences } from "../../runtime/health/differences";
 import { titleOf } from "../../runtime/health/objects";
 import { clearsItself, type KubeWorkload } from "../../runtime/health/workload";
+import { withHelmMarks } from "../../runtime/helm-marks";
 import { WORKLOAD_KINDS, workloadsOfRelease } from "../../runtime/release";
 import type { DeployedRelease } from "../deployed";
 import { madeByHand } from "./not-drift";
@@ -15,18 +16,6 @@ export interface ObjectDrift {
   readonly summary: string;
   /** What puts an edited object back. There is none for one that was deleted. */
   readonly patch?: object;
-}
-
-/** Helm refuses to upgrade an object that lacks these marks. */
-function ownedBy({ name, namespace }: DeployedRelease, object: KubeObject): KubeObject {
-  const { labels, annotations } = object.metadata;
-  const metadata = {
-    namespace,
-    ...object.metadata,
-    labels: { ...labels, "app.kubernetes.io/managed-by": "Helm" },
-    annotations: { ...annotations, "meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace },
-  };
-  return { ...object, metadata };
 }
 
 function valueAt(object: unknown, path: readonly string[]): unknown {
@@ -67,7 +56,7 @@ async function driftOfObject(
   release: DeployedRelease,
   declared: KubeObject,
 ): Promise<ObjectDrift[]> {
-  const object = ownedBy(release, declared);
+  const object = withHelmMarks(release, declared);
   const title = titleOf(declared);
   const path = await unlessMissing(client.pathOf(object));
   const live = path && (await client.get<KubeWorkload>(path));

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { conditionOf, isTrue, lastWarning } from "./objects";
 import type { ContainerStatus, Live, Pod, Termination } from "./objects";
 import { failed, waiting, worst, type Verdict } from "./verdict";
@@ -15,9 +16,26 @@ const GRACE = {
   mount: 180,
 };
 
-function describeExit({ exitCode, reason, message }: Termination): string {
+const UNKNOWN_IMAGE = /not ?found|manifest unknown/i;
+
+/** Of a pod that has ended. The last line alone is often only the foot of a stack trace. */
+const LOG_LINES = 5;
+
+function describeExit({ exitCode, reason, message = "" }: Termination, lines = 1): string {
   const why = reason && reason !== "Error" ? ` (${reason})` : "";
-  return `exit code ${exitCode}${why}${message ? `: ${message.trim().split("\n").at(-1)}` : ""}`;
+  const said = message
+    .split(/[\r\n]/)
+    .map((line) => stripVTControlCharacters(line).trim())
+    .filter(Boolean);
+  return `exit code ${exitCode}${why}${said.length > 0 ? `: ${said.slice(-lines).join(" | ")}` : ""}`;
+}
+
+function pullAdvice(image = "", message = ""): string {
+  const registry = /^[^/]+\.azurecr\.(io|cn|us)(?=\/)/i.exec(image)?.[0];
+  // The kubelet also tries without credentials, so a wrong tag draws a 401 too.
+  return registry && /\b40[13]\b|unauthorized|forbidden|denied/i.test(message) && !UNKNOWN_IMAGE.test(message)
+    ? `let the cluster pull from ${registry}: add its resource id to \`registries\`, and deploy infra-access; a new role can take ten minutes`
+    : "correct the image's name and tag, or the credentials for its registry";
 }
 
 function containerTrouble(
@@ -27,14 +45,14 @@ function containerTrouble(
 ): Verdict | undefined {
   const { reason, message = reason } = container.state?.waiting ?? {};
   const who = `pod ${name}, container ${container.name},`;
-  const fixImage = "correct the image's name and tag, or the credentials for its registry";
+  const fixImage = pullAdvice(container.image, message);
   switch (reason) {
     case "InvalidImageName":
     case "ErrImageNeverPull":
       return failed(`${who} has an unusable image ${container.image}: ${message}`, fixImage);
     case "ErrImagePull":
     case "ImagePullBackOff": {
-      const grace = /not ?found|manifest unknown/i.test(message ?? "") ? GRACE.unknownImage : GRACE.pull;
+      const grace = UNKNOWN_IMAGE.test(message ?? "") ? GRACE.unknownImage : GRACE.pull;
       return failed(`${who} cannot pull ${container.image}: ${message}`, fixImage, grace);
     }
     case "CreateContainerConfigError":
@@ -65,10 +83,10 @@ export function isFinished(pod: Pod): boolean {
   return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
 }
 
-/** Why a pod ended in failure. */
+/** Why a pod ended in failure. A sidecar, which comes first, may have been killed only because the rest had ended. */
 export function describeFailure(pod: Pod): string {
-  const exit = containersOf(pod).find(({ state }) => state?.terminated?.exitCode)?.state?.terminated;
-  const why = exit ? describeExit(exit) : (pod.status?.message ?? "no reason given");
+  const exit = containersOf(pod).findLast(({ state }) => state?.terminated?.exitCode)?.state?.terminated;
+  const why = exit ? describeExit(exit, LOG_LINES) : (pod.status?.message ?? "no reason given");
   return `pod ${pod.metadata.name} ended with ${why}`;
 }
 

@@ -18,10 +18,15 @@ export type KubeWorkload = Live<
     readonly suspend?: boolean;
     readonly ttlSecondsAfterFinished?: number;
     readonly updateStrategy?: { readonly type?: string; readonly rollingUpdate?: { readonly partition?: number } };
+    readonly schedule?: string;
+    readonly jobTemplate?: { readonly metadata?: { readonly labels?: Readonly<Record<string, string>> } };
     readonly selector?: { readonly matchLabels?: Readonly<Record<string, string>> };
   },
   Partial<Record<Count, number>> & { readonly updateRevision?: string }
 >;
+
+/** On the Job of an app, once a wait has watched it. If that Job has failed, the next wait runs it again. */
+export const WATCHED_ANNOTATION = "drydock/watched";
 
 const REVISION = "deployment.kubernetes.io/revision";
 
@@ -100,21 +105,51 @@ function judgeDaemonSet(set: KubeWorkload, objects: readonly Live[]): Verdict {
   return heldUp(`${progress}, ${updatedNumberScheduled} up to date`, [refusalEvent(set, objects), ...troubles]);
 }
 
+function oldestFirst<Kind extends Live>(objects: readonly Kind[]): Kind[] {
+  const made = ({ metadata }: Live): string => metadata.creationTimestamp ?? "";
+  return objects.toSorted((a, b) => made(a).localeCompare(made(b)));
+}
+
+function logsOf({ metadata: { name, namespace } }: Live): string {
+  return `kubectl logs -n ${namespace} job/${name}`;
+}
+
 export function judgeJob(job: KubeWorkload, objects: readonly Live[]): Verdict {
   if (isTrue(job, "Complete")) return healthy("complete");
   if (job.spec?.suspend) return healthy("suspended");
-  const { name, namespace } = job.metadata;
-  const pods = ownedBy<Pod>(objects, "Pod", job);
+  const pods = oldestFirst(ownedBy<Pod>(objects, "Pod", job));
+  const last = pods.findLast((pod) => pod.status?.phase === "Failed");
+  const failure = last ? `; ${describeFailure(last)}` : "";
   if (isTrue(job, "Failed")) {
-    const last = pods.findLast((pod) => pod.status?.phase === "Failed");
-    return failed(
-      [conditionOf(job, "Failed")?.message ?? "failed", ...(last ? [describeFailure(last)] : [])].join("; "),
-      `kubectl logs -n ${namespace} job/${name} (a failed Job runs again only once it is deleted)`,
-    );
+    const rerun = job.metadata.annotations?.[WATCHED_ANNOTATION]
+      ? "the next deployment runs it again"
+      : "a failed Job runs again only once it is deleted";
+    return failed(`${conditionOf(job, "Failed")?.message ?? "failed"}${failure}`, `${logsOf(job)} (${rerun})`);
   }
   // The Job's own backoffLimit says how many crashes are too many.
   const troubles = pods.map((pod) => podTrouble(pod, objects, Infinity));
-  return heldUp("not complete", [refusalEvent(job, objects), ...troubles]);
+  return heldUp(`not complete${failure}`, [refusalEvent(job, objects), ...troubles]);
+}
+
+/** No run holds up a deployment, which may be the very one that fixes it. */
+function judgeCronJob(cron: KubeWorkload, objects: readonly Live[]): Verdict {
+  const when = cron.spec?.suspend ? "suspended" : `runs at ${cron.spec?.schedule}`;
+  const degraded = (what: string, next?: string): Verdict => ({ ...healthy(`${when}; ${what}`), next, degraded: true });
+  const runs = oldestFirst(ownedBy<KubeWorkload>(objects, "Job", cron));
+  const refused = lastWarning(objects, cron, "FailedCreate");
+  if (refused && (refused.lastTimestamp ?? "") > (runs.at(-1)?.metadata.creationTimestamp ?? "")) {
+    return degraded(`its last run was refused: ${refused.message}`, "change the app so that it meets the rule");
+  }
+  const notes: string[] = [];
+  for (const run of runs.toReversed()) {
+    const { name, creationTimestamp: since } = run.metadata;
+    const { state, reason, next } = judgeJob(run, objects);
+    if (isTrue(run, "Failed")) return degraded(`its last run, at ${since}, failed: ${reason}`, logsOf(run));
+    if (state === "failed") return degraded(`its run ${name} is stuck, and holds up later ones: ${reason}`, next);
+    if (state === "healthy") return healthy([when, ...notes, `its last run, at ${since}, is ${reason}`].join("; "));
+    notes.push(`running since ${since}`);
+  }
+  return healthy(`${when}; ${notes.join("; ") || "it has not run yet"}`);
 }
 
 function judgePod(pod: Pod, objects: readonly Live[]): Verdict {
@@ -135,6 +170,7 @@ function judgeWorkload(declared: KubeWorkload, objects: readonly Live[]): Verdic
       : failed("has been deleted", "run `drydock up`, which puts it back", 5);
   }
   if (live.kind === "Job") return judgeJob(live, objects);
+  if (live.kind === "CronJob") return judgeCronJob(live, objects);
   if (live.kind === "Pod") return judgePod(live as Live as Pod, objects);
   if ((live.status?.observedGeneration ?? 0) < (live.metadata.generation ?? 1)) {
     return waiting("its controller has not seen the change yet");
@@ -146,5 +182,6 @@ function judgeWorkload(declared: KubeWorkload, objects: readonly Live[]): Verdic
 /** Judges the workloads that a release declares by the live objects: themselves, their pods, and warnings. */
 export function judgeWorkloads(declared: readonly KubeWorkload[], objects: readonly Live[]): Verdict {
   const verdicts = declared.map((workload) => about(workload, judgeWorkload(workload, objects)));
-  return worst(verdicts) ?? healthy(verdicts.map(({ reason }) => reason).join("; ") || "no workloads");
+  const degraded = verdicts.find((verdict) => verdict.degraded);
+  return worst(verdicts) ?? degraded ?? healthy(verdicts.map(({ reason }) => reason).join("; ") || "no workloads");
 }

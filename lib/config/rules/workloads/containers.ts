@@ -1,13 +1,13 @@
 import { gzipSync } from "node:zlib";
 import type { ImageAppSettings } from "../../../model/environment";
-import { quantity } from "../../../quantity";
+import { type ImageWorkload, runsImage } from "../../../model/workloads";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
+import { checkAmounts } from "./containers/amounts";
+import { checkFiles, checkMounts } from "./containers/files";
+import { checkJob, checkName, checkPatchTargets } from "./containers/kinds";
+import { checkPortNumbers, checkProtocols } from "./containers/ports";
 
-/** Istio's sidecar listens on these, in the pod's own network. */
-const SIDECAR_PORTS = [15000, 15001, 15006, 15020, 15021, 15090];
-/** The runtime's own process runs within the container's limit. */
-const LEAST_MEMORY = "4Mi";
 /** What Linux lets a program be given as one argument or variable, with its closing zero. */
 const LONGEST_STRING = 128 * 1024;
 /** Helm keeps a release in one Secret of 1 MiB, compressed and then in base64. */
@@ -22,30 +22,27 @@ function stringsOf({ command = [], args = [], healthCommand = [], env = {} }: Im
 }
 
 /** Containers that Kubernetes admits, and that cannot start. */
-export function checkContainers({ environment, model, report }: Context): void {
-  for (const { kind, path, settings: app } of model.apps) {
-    if (kind === "chart" || kind === "manifests" || app.replicas === 0) continue;
-    if (SIDECAR_PORTS.includes(Number(app.port))) {
-      const fix = `have the app listen on a port other than ${SIDECAR_PORTS.join(", ")}`;
-      report("reserved", [...path, "port"], `Istio's sidecar listens on ${app.port}`, fix);
-    }
-    // Elsewhere AKS raises it.
-    const isExcluded = environment.safeguards.excludedNamespaces.includes(app.namespace);
-    if (isExcluded && quantity(app.memory) < quantity(LEAST_MEMORY)) {
-      const message = `no container starts in ${app.memory}`;
-      report("invalid-value", [...path, "memory"], message, "give it more, such as 128Mi");
-    }
-    for (const key of (["command", "healthCommand"] as const).filter((key) => app[key]?.[0] === "")) {
-      report("invalid-value", [...path, key, 0], "is empty, and names no program", "start the list with the program");
-    }
-    for (const [at] of stringsOf(app).filter(([, text]) => Buffer.byteLength(text) >= LONGEST_STRING)) {
-      const message = "Linux starts no program with an argument or a variable of 128 KiB or more";
-      report("limit", [...path, ...at], message, "put the text in a file of the image");
-    }
+function checkCommands({ path, settings: app }: ImageWorkload, { report }: Context): void {
+  if (app.replicas === 0) return;
+  for (const key of (["command", "healthCommand"] as const).filter((key) => app[key]?.[0] === "")) {
+    report("invalid-value", [...path, key, 0], "is empty, and names no program", "start the list with the program");
+  }
+  for (const [at] of stringsOf(app).filter(([, text]) => Buffer.byteLength(text) >= LONGEST_STRING)) {
+    const message = "Linux starts no program with an argument or a variable of 128 KiB or more";
+    report("limit", [...path, ...at], message, "put the text in a file of the image, or under `files`");
   }
 }
 
-export function checkRecords({ environment: { charts }, model, report }: Context): void {
+const IMAGE_RULES = [
+  ...[checkJob, checkName, checkPortNumbers, checkProtocols, checkAmounts],
+  ...[checkCommands, checkFiles, checkMounts, checkPatchTargets],
+];
+
+function checkImages(context: Context): void {
+  for (const app of context.model.apps.filter(runsImage)) for (const rule of IMAGE_RULES) rule(app, context);
+}
+
+function checkRecords({ environment: { charts }, model, report }: Context): void {
   const check = (path: Path, content: unknown, copies = 1): void => {
     const json = Buffer.from(JSON.stringify(content ?? {}));
     // Helm's compressor is another, and may do a little better.
@@ -62,4 +59,4 @@ export function checkRecords({ environment: { charts }, model, report }: Context
   }
 }
 
-export const CONTAINER_RULES = [checkContainers, checkRecords];
+export const CONTAINER_RULES = [checkImages, checkRecords];
