@@ -5,8 +5,9 @@ import { modelOf } from "../../lib/model/model";
 import { OPERATOR_CHARTS } from "../../lib/model/operators";
 import { InfraStack } from "../../stacks/infra";
 import { InfraAccessStack } from "../../stacks/infra-access";
+import { PROJECT_DIRECTORY } from "../../stacks/layer-stack";
 import { SoftwareStack } from "../../stacks/software";
-import { MINIMAL, scratch } from "../support/project";
+import { MINIMAL, scratch, write } from "../support/project";
 import { EVERYTHING, guid, synth } from "../support/synth";
 import { readBytes } from "./support";
 
@@ -14,6 +15,38 @@ const network = `/subscriptions/${guid(5)}/resourceGroups/net/providers`;
 const subnet = (name) => `${network}/Microsoft.Network/virtualNetworks/v/subnets/${name}`;
 const identity = (name) => `${network}/Microsoft.ManagedIdentity/userAssignedIdentities/${name}`;
 const zone = (name) => `${network}/Microsoft.Network/privateDnsZones/${name}`;
+
+const vault = (name) => `${network}/Microsoft.KeyVault/vaults/${name}`;
+const projectDirectory = scratch();
+const thing = (name) => JSON.stringify({ apiVersion: "example.com/v1", kind: "Thing", metadata: { name } });
+for (const name of ["a", "b"]) write(projectDirectory, `${name}.yaml`, thing(name));
+
+/** Secrets and the further kinds of app stand apart from BASE, which keeps each synthesis small. */
+const SMALL = {
+  ...MINIMAL,
+  keyVault: true,
+  secrets: { broker: { namespaces: ["shop"], keys: { user: "a", key: { keyVault: "a" } } } },
+  apps: {
+    api: {
+      namespace: "shop",
+      image: "a:1",
+      host: "a.example.com",
+      patch: [{ kind: "Service", merge: { metadata: { labels: { a: "b" } } } }],
+    },
+    sized: {
+      namespace: "shop",
+      image: "a:1",
+      replicas: { min: 2, max: 4 },
+      cpu: { request: "100m", limit: "1" },
+      memory: { request: "128Mi", limit: "1Gi" },
+      ports: { web: { port: 80 } },
+      identity: { roles: [{ role: "Reader", on: vault("a") }] },
+    },
+    task: { namespace: "shop", image: "a:1" },
+    things: { namespace: "shop", manifests: "./a.yaml" },
+    search: { ...EVERYTHING.apps.search, identity: {}, patch: [{ kind: "Service", merge: { a: 1 } }] },
+  },
+};
 
 const BASE = {
   ...MINIMAL,
@@ -37,7 +70,7 @@ const BASE = {
 
 const under = (prefix, values) => Object.entries(values).map(([key, value]) => [`${prefix}${key}`, value]);
 
-// A field, another value for it, and anything else that both sides of the comparison need.
+// A field, another value for it, anything else that both sides of the comparison need, and the file to try it on.
 // prettier-ignore
 const CHANGES = [
   ...under("", { project: "other", location: "westeurope", subscriptionId: guid(6), tenantId: guid(6), owner: "x", tags: { a: "b" }, protect: true, login: "azd" }),
@@ -56,7 +89,7 @@ const CHANGES = [
   ...under("safeguards.", { probeExemption: false, "probeExemption.expiresOn": "2999-01-01", excludedNamespaces: ["other"] }),
   ...under("gate.", { timeout: "21m", accessTimeout: "11m", settle: "11s" }),
   ...under("ingress.", { email: "a@contoso.com", acmeServer: "https://acme.example.com" }),
-  ...OPERATOR_CHARTS.flatMap((chart) => under(`charts.${chart}.`, { repository: "https://mirror.example.com", version: "9.9.9", values: { replicaCount: 2 } })),
+  ...OPERATOR_CHARTS.flatMap((chart) => under(`charts.${chart}.`, { repository: "https://mirror.example.com", version: "9.9.9", values: { replicaCount: 2 } }).map((change) => (chart === "external-secrets" ? [...change, {}, SMALL] : change))),
   ...under("pools.batch.", { families: ["F"], vcpus: [16], spot: false, "limits.cpu": 32, "limits.memory": "1Ti", labels: { a: "b" } }),
   ...under("databases.copy.", { namespace: "other", pool: "batch", instances: 2, storage: "9Gi", image: "postgres:17", cpu: 1, memory: "2Gi", parameters: { work_mem: "8MB" }, timeout: "1h", backup: true }),
   ...under("databases.copy.backup.", { schedule: "0 3 * * *", retention: "7d", archive: "other" }).map((change) => [...change, { databases: { ...BASE.databases, copy: { namespace: "reports", backup: {} } } }]),
@@ -64,15 +97,32 @@ const CHANGES = [
   ...under("apps.worker.", { image: "a:2", namespace: "other", dependsOn: [], database: "main", host: "w.example.com", port: 90, timeout: "1m", pool: "platform", replicas: 3, cpu: 1, memory: "1Gi", healthPath: "/up", healthCommand: ["ok"], command: ["a"], args: ["a"], env: { A: "b" }, imagePullSecrets: ["a"] }),
   ...under("apps.api.env.TOKEN.", { secret: "other", key: "other" }),
   ...under("apps.search.", { chart: "other", repository: "https://other.example.com", version: "3.0.0", values: { a: 1 }, service: "other", port: 90, database: "main", timeout: "1m", namespace: "other", dependsOn: ["api"] }),
+  ["databases.main.databases", ["orders"]],
+  ...[
+    ["registries", [`${network}/Microsoft.ContainerRegistry/registries/contoso`]],
+    ["keyVault", { id: vault("other") }],
+    ["keyVault.id", vault("other"), { keyVault: { id: vault("first") } }],
+    ["namespaces.shop.mesh", false],
+    ...under("secrets.broker.", { namespaces: ["other"], type: "example.com/own", "keys.TOKEN.generate": 32, "keys.TOKEN.template": "{user}", "keys.TOKEN.keyVault": "b" }),
+    ...under("apps.api.", { path: "/a", secrets: ["broker"], envFrom: ["other"], files: { "/etc/a": "./a.yaml" }, volumes: { "/data": "1Gi" }, identity: true }),
+    ...under("apps.task.", { job: true, schedule: "0 1 * * *" }),
+    ...under("apps.sized.", { "replicas.min": 3, "replicas.max": 5, "replicas.cpu": 50, "cpu.request": "200m", "cpu.limit": 2, "memory.request": "256Mi", "memory.limit": "2Gi" }),
+    ...under("apps.sized.", { "ports.TOKEN.port": 90, "identity.roles.0.role": "Owner", "identity.roles.0.on": vault("b") }),
+    ["apps.sized.ports.web.protocol", "grpc"],
+    ...under("apps.things.", { manifests: "./b.yaml", readyWhen: { "status.health": "green" } }),
+    ...under("apps.search.", { valuesFiles: ["./a.yaml"], pool: "platform", "identity.serviceAccount": "other", "patch.0.kind": "Job", "patch.0.name": "a", "patch.0.merge": { a: 2 } }),
+  ].map(([field, value, also]) => [field, value, also, SMALL]),
 ];
 
 /** Only the layer that the field belongs to is built, which keeps this many runs quick. */
 function outputOf(field, settings) {
-  const { environment, findings } = readBytes(JSON.stringify(settings));
+  const { environment, findings } = readBytes(JSON.stringify(settings), projectDirectory);
   expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
-  const inSoftware = /^(login|gate|ingress|charts|pools|databases|apps|cluster.canary)/.test(field);
-  const Stack = inSoftware ? SoftwareStack : /^(access|dns|safeguards)/.test(field) ? InfraAccessStack : InfraStack;
-  return JSON.stringify(new Stack(new App({ outdir, stackTraces: false }), modelOf(environment)).toTerraform());
+  const inAccess = /^(access|dns|safeguards|registries|keyVault|apps.*roles)/.test(field);
+  const inSoftware = /^(login|gate|ingress|charts|pools|databases|apps|secrets|namespaces|cluster.canary)/.test(field);
+  const Stack = inAccess ? InfraAccessStack : inSoftware ? SoftwareStack : InfraStack;
+  const app = new App({ outdir, stackTraces: false, context: { [PROJECT_DIRECTORY]: projectDirectory } });
+  return JSON.stringify(new Stack(app, modelOf(environment)).toTerraform());
 }
 
 const outdir = scratch();
@@ -82,13 +132,13 @@ test("the output depends on nothing but the file", () => {
   expect(["project", "access", "apps"].map((field) => outputOf(field, BASE))).toEqual(usual);
 });
 
-test.each(CHANGES.map(([field, value, also]) => ({ field, value, also })))(
+test.each(CHANGES.map(([field, value, also, base = BASE]) => ({ field, value, also, base })))(
   "$field changes the output",
-  ({ field, value, also }) => {
-    const changed = JSON.parse(JSON.stringify({ ...BASE, ...also }));
+  ({ field, value, also, base }) => {
+    const changed = JSON.parse(JSON.stringify({ ...base, ...also }));
     const keys = field.split(".");
     keys.slice(0, -1).reduce((parent, key) => (parent[key] ??= {}), changed)[keys.at(-1)] = value;
-    const unchanged = also ? [outputOf(field, { ...BASE, ...also })] : usual;
+    const unchanged = also || base !== BASE ? [outputOf(field, { ...base, ...also })] : usual;
     expect(unchanged.includes(outputOf(field, changed))).toBe(false);
   },
 );
@@ -96,8 +146,8 @@ test.each(CHANGES.map(([field, value, also]) => ({ field, value, also })))(
 test("that covers every key, the waivers aside", () => {
   const tried = CHANGES.map(([field]) =>
     `.${field}.`
-      .replace(/^(\.(?:pools|databases|apps))\.\w+/, "$1.<name>")
-      .replace(".TOKEN", ".<name>")
+      .replace(/^(\.(?:pools|databases|apps|secrets|namespaces))\.\w+/, "$1.<name>")
+      .replace(/\.(TOKEN|web)\b/, ".<name>")
       .replace(".0", "[]"),
   );
   const keys = keysUnder(strictSchema(), "")

@@ -107,3 +107,19 @@ test("the summary calls out privilege, immutable settings and data loss, and kee
   expect(summary).toMatch(/^- +instances: 3$[^]*^\+ +instances: 5$/m);
   expect(summary).toMatch(/^````diff\n[^]*?<img src=x> \$\{HOME\}[^]*?^````$/m);
 });
+
+test("the summary calls out an app's volumes and its new grants, and an edited file changes only software", async () => {
+  const on = `/subscriptions/${guid(9)}/resourceGroups/shared`;
+  const file = (more) => ({ apps: { api: { ...app.apps.api, files: { "/etc/a": "./a.conf" }, ...more } } });
+  const folder = project({ dev: file({ volumes: { "/data": "8Gi", "/logs": "2Gi" } }) });
+  write(folder, "a.conf", "one");
+  committed(folder);
+  write(folder, "a.conf", "two");
+  expect(await stacks(folder)).toEqual(["dev-software"]);
+
+  writeEnvironment(folder, "dev", file({ volumes: { "/data": "4Gi" }, identity: { roles: [{ role: "Owner", on }] } }));
+  const summary = summarize("HEAD", await changesSince("HEAD", contextIn(folder)));
+  expect(summary).toContain("the size of volume `shop/api:/data` goes from `8Gi` to `4Gi`");
+  expect(summary).toContain("volume `shop/api:/logs` is removed, renamed or moved");
+  expect(summary).toMatch(new RegExp(`Privilege\\*\\* added: \`Owner\` for .*identity-app-api.* on \`${on}\``));
+});

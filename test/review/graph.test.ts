@@ -126,3 +126,22 @@ describe("with an app of the project's own", () => {
     expect(stderr).toMatch(/only the file is drawn[^]*broken/);
   });
 });
+
+test("draws secrets between what they are composed from and what reads them, and says how each app runs", () => {
+  const dev = {
+    databases: { main: { namespace: "shop", databases: ["orders"] } },
+    secrets: { link: { keys: { url: { template: "{main-orders/uri}" } } } },
+    apps: {
+      migrate: { ...image, job: true, envFrom: ["link"] },
+      report: { ...image, schedule: "0 1 * * *" },
+      api: { ...image, host: "a.example.com", path: ["/a", "/b"], dependsOn: ["migrate"] },
+    },
+  };
+  const graph = mermaidGraph(modelOf(loadEnvironment("dev", project({ dev }))));
+  expect(edges(graph)).toEqual(
+    expect.arrayContaining(["w_main --> s_link", "s_link --> w_migrate", "w_migrate --> w_api"]),
+  );
+  for (const text of ['"migrate<br>job"', '"report<br>at 0 1 ', '"api<br>a.example.com/a<br>a.example.com/b"']) {
+    expect(graph).toContain(text);
+  }
+});
