@@ -19,13 +19,15 @@ const NOT_INSTALLED = failed("Helm has no record of it", "run `drydock up`, whic
 
 /** Every object but the warnings, which other workloads share, is selected by name or by label. */
 function workloadPaths({ kind, metadata: { name, namespace }, spec }: KubeWorkload): string[] {
-  const labels = kind === "Job" ? { "job-name": name } : (spec?.selector?.matchLabels ?? {});
+  const labels =
+    kind === "Job" ? { "job-name": name } : (spec?.selector?.matchLabels ?? spec?.jobTemplate?.metadata?.labels ?? {});
   const labelSelector = Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)
     .join();
   return [
     collection(kind as KnownKind, namespace, { fieldSelector: `metadata.name=${name}` }),
     ...(kind === "Deployment" ? [collection("ReplicaSet", namespace, { labelSelector })] : []),
+    ...(kind === "CronJob" ? [collection("Job", namespace, { labelSelector })] : []),
     ...(kind === "Pod" ? [] : [collection("Pod", namespace, { labelSelector })]),
     warnings(namespace),
   ];
@@ -90,9 +92,10 @@ export async function healthCheckOf(
     case "job":
     case "objects": {
       const { namespace, name } = task;
+      const kinds = task.kind === "job" ? ["Job", "CronJob"] : undefined;
       const workloads = objects
-        ? workloadsAmong(objects, namespace)
-        : await workloadsOfRelease(client, namespace, name);
+        ? workloadsAmong(objects, namespace, kinds)
+        : await workloadsOfRelease(client, namespace, name, kinds);
       if (!workloads) return { paths: [], judge: () => NOT_INSTALLED };
       return task.kind === "objects"
         ? objectsCheck(client, task, workloadsCheck(workloads))

@@ -82,9 +82,11 @@ export function checkExemption({ settings, model, report, cite, now }: Context):
   }
   const [database] = Object.keys(settings.databases);
   const host = firstHost(model);
+  const job = model.apps.find(({ kind }) => kind === "job" || kind === "cron");
   const stopped = [
     ...(database ? [`new instances of ${cite(["databases", database])}`] : []),
     ...(host ? [`certificate renewals for ${cite(host)}`] : []),
+    ...(job ? [`runs of ${cite(job.path)}`] : []),
   ];
   if (stopped.length === 0) return;
   const message = `after ${expiresOn}, a cluster that denies pods without probes silently stops ${stopped.join(" and ")}`;
