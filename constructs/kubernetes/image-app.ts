@@ -37,8 +37,6 @@ export interface ImageAppProps extends PodProps {
   readonly volumes?: Readonly<Record<string, string>>;
   /** Needed by `volumes`. */
   readonly keeper?: DataKeeper;
-  /** The namespace's Istio revision. Pods restart when it changes, and so get the new sidecar. @default none */
-  readonly istioRevision?: string;
 }
 
 /** A new disk belongs to root. The pod is given this group, and so are its disks. */

@@ -26,6 +26,8 @@ export interface PodProps extends ReleaseProps, ContainerSettings {
   readonly secrets?: readonly Secret[];
   /** The managed identity that trusts its service account, which has its name. @default none */
   readonly identity?: { readonly clientId: string };
+  /** The namespace's Istio revision. An app's pods restart when it changes, and so get the new sidecar. @default none */
+  readonly istioRevision?: string;
   /** Changes to its Kubernetes objects, made before `transform`. @default none */
   readonly patch?: readonly Patch[];
   /** Changes each of its Kubernetes objects in turn. Tell them apart by `kind`. */
