@@ -31,6 +31,7 @@ export { RoleGrant, type RoleGrantProps } from "./constructs/azure/role-grant";
 export { SafeguardsExclusions, type SafeguardsExclusionsProps } from "./constructs/azure/safeguards-exclusions";
 export { WorkloadIdentity, type WorkloadIdentityProps } from "./constructs/azure/workload-identity";
 
+export type { AdjustedProps } from "./constructs/kubernetes/adjustments";
 export { Chart, type ChartProps, type ChartSource } from "./constructs/kubernetes/chart";
 export { DataKeeper, type DataKeeperProps } from "./constructs/kubernetes/data-keeper";
 export { ImageApp, type ImageAppProps } from "./constructs/kubernetes/image-app";
@@ -47,11 +48,12 @@ export type { PostgresBackup, PostgresRestore } from "./constructs/kubernetes/po
 export type { PostgresClient } from "./constructs/kubernetes/postgres-network";
 export type { Release, ReleaseProps } from "./constructs/kubernetes/release";
 export { Secret, type SecretProps, type SecretSource } from "./constructs/kubernetes/secret";
+export type { SecretDefinition } from "./constructs/kubernetes/secret-plan";
 export { StrictMtls, type StrictMtlsProps } from "./constructs/kubernetes/strict-mtls";
 export { VaultAccess, type VaultAccessProps } from "./constructs/kubernetes/vault-access";
 export type { ClusterAccess, InClusterProps } from "./constructs/kubernetes/wait";
 export type { Exec, KubeconfigTarget, KubeObject, KubeTarget, ServerTarget } from "./lib/clients/kube/contract";
-export type { Backend, DatabaseTask, Deadline, Task } from "./lib/runtime/contract";
+export type { Backend, DatabaseTask, Deadline, ObjectsTask, PublicTask as Task } from "./lib/runtime/contract";
 export type { GateRules, GateSettings, GateSubject } from "./lib/runtime/gate/contract";
 
 export { CertManager } from "./constructs/operators/cert-manager";

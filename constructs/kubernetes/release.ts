@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { UserError } from "../../lib/errors";
 import type { Adjustments } from "../../lib/model/adjust";
 import { DEFAULTS } from "../../lib/model/defaults";
-import type { Task } from "../../lib/runtime/contract";
+import type { PublicTask, Task } from "../../lib/runtime/contract";
 import { runtimePath } from "../assets";
 import { Component } from "../terraform/component";
 import { describeAs } from "../terraform/describe";
@@ -93,7 +93,7 @@ export abstract class Release extends Component {
   }
 
   /** Adds the wait that follows every install and upgrade. Its task defaults to watching the release's workloads. */
-  waitUntil(task: Task = this.workloadsHealthy()): ITerraformDependable {
+  waitUntil(task: PublicTask = this.workloadsHealthy()): ITerraformDependable {
     const metadata = `${address(this.resource)}.metadata`;
     const wait = new HealthWait(this, "healthy", {
       cluster: this.props.cluster,
@@ -104,7 +104,7 @@ export abstract class Release extends Component {
     return describeAs(wait, { role: "health", release: this.resource });
   }
 
-  workloadsHealthy(): Task {
+  workloadsHealthy(): PublicTask {
     const { name, namespace, timeoutSeconds = DEFAULTS.timeoutSeconds } = this.props;
     return { kind: "release", namespace, name, timeoutSeconds };
   }

@@ -57,10 +57,11 @@ export interface ObjectsTask {
   readonly readyWhen?: Readonly<Record<string, string>>;
 }
 
-export type Task =
+/** What `waitUntil` takes. It is exported as `Task`, so no shape in it can change. */
+export type PublicTask =
   | ({ readonly kind: "gate" } & GateSettings)
   /** Run these together; the first to fail ends the rest. */
-  | { readonly kind: "all"; readonly tasks: readonly Task[] }
+  | { readonly kind: "all"; readonly tasks: readonly PublicTask[] }
   /** Wait until the caller may create namespaces. */
   | ({ readonly kind: "access" } & Deadline)
   /** Wait until a strict dry run admits each object: its CRD is served and its webhooks answer. */
@@ -73,14 +74,22 @@ export type Task =
   | ({ readonly kind: "service" } & Backend & Deadline)
   /** Wake a database that a teardown stopped, and watch it until every instance is ready. */
   | ({ readonly kind: "database" } & DatabaseTask & Deadline)
-  /** Make a Secret in each of its namespaces. */
-  | ({ readonly kind: "secret" } & SecretTask & Deadline)
-  /** Watch until External Secrets has filled a Secret. */
-  | ({ readonly kind: "vault-secret" } & VaultSecretTask & Deadline)
   /** Watch the Job of a release until it is complete. One that had failed before is run again. */
   | ({ readonly kind: "job"; readonly namespace: string; readonly name: string } & Deadline)
   /** Watch a release's workloads and custom resources. */
   | ({ readonly kind: "objects" } & ObjectsTask & Deadline)
+  /** Refuse to start one of these, each `namespace/name` with spaces between, in place of a database that exists. */
+  | ({ readonly kind: "keep-databases"; readonly databases: string } & Deadline)
+  /** Back up and stop each database on a pool, keeping its volumes, so that the pool can drain. */
+  | ({ readonly kind: "stop-databases"; readonly pool: string } & Deadline);
+
+export type Task =
+  | PublicTask
+  | { readonly kind: "all"; readonly tasks: readonly Task[] }
+  /** Make a Secret in each of its namespaces. */
+  | ({ readonly kind: "secret" } & SecretTask & Deadline)
+  /** Watch until External Secrets has filled a Secret. */
+  | ({ readonly kind: "vault-secret" } & VaultSecretTask & Deadline)
   /** Refuse to start one of these, with spaces between, on empty disks in place of those that exist. */
   | ({ readonly kind: "keep-volumes"; readonly volumes: string } & Deadline)
   /** Grow an app's disks, by their paths, and refuse to shrink one. */
@@ -89,8 +98,4 @@ export type Task =
       readonly namespace: string;
       readonly name: string;
       readonly volumes: Readonly<Record<string, string>>;
-    } & Deadline)
-  /** Refuse to start one of these, each `namespace/name` with spaces between, in place of a database that exists. */
-  | ({ readonly kind: "keep-databases"; readonly databases: string } & Deadline)
-  /** Back up and stop each database on a pool, keeping its volumes, so that the pool can drain. */
-  | ({ readonly kind: "stop-databases"; readonly pool: string } & Deadline);
+    } & Deadline);

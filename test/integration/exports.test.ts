@@ -19,6 +19,7 @@ test("every type that the public API reaches is exported", () => {
   // A user never calls the constructor of a class that is exported only as a type.
   const isHidden = (node) =>
     ts.isBlock(node) ||
+    ts.getJSDocTags(node).some(({ tagName }) => tagName.text === "internal") ||
     (ts.isConstructorDeclaration(node) && /Stack$|^Operator$/.test(node.parent.name.text)) ||
     ts.getCombinedModifierFlags(node) & (ts.ModifierFlags.Private | ts.ModifierFlags.Protected) ||
     (node.name && ts.isPrivateIdentifier(node.name));
