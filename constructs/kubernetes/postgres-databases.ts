@@ -20,7 +20,7 @@ export function accessRules(databases: readonly string[], image: string): string
   return [`host sameuser ${names} all ${method}`, `host ${names} ${names} all reject`];
 }
 
-function checkNames(cluster: string, databases: readonly string[]): void {
+export function checkNames(cluster: string, databases: readonly string[]): void {
   const secrets = databases.map((name) => databaseSecretName(cluster, name));
   for (const [index, name] of databases.entries()) {
     const twice = secrets.indexOf(databaseSecretName(cluster, name)) < index;
@@ -38,7 +38,6 @@ function checkNames(cluster: string, databases: readonly string[]): void {
  */
 export function owning(metadata: Metadata, databases: readonly string[]): ClusterAddition {
   const cluster = metadata.name;
-  checkNames(cluster, databases);
   const roles = databases.map((name) => ({
     name,
     login: true,

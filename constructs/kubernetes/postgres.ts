@@ -22,7 +22,7 @@ import { KEEP, Manifests } from "./manifests";
 import type { NapPool } from "./nap-pool";
 import { WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation, zoneSpread } from "./pod-parts";
 import { backingUp, backupSchedule, type PostgresBackup, type PostgresRestore, restoring } from "./postgres-backup";
-import { accessRules, credentialsSecret, owning } from "./postgres-databases";
+import { accessRules, checkNames, credentialsSecret, owning } from "./postgres-databases";
 import { type PostgresClient, postgresNetworkPolicy } from "./postgres-network";
 import { Secrets } from "./secret";
 import type { InClusterProps } from "./wait";
@@ -150,6 +150,7 @@ export class Postgres extends Component {
     }
     this.namespace = namespace;
     this.secretName = databaseSecretName(name);
+    checkNames(name, props.databases ?? []);
     for (const client of clientsOf(props)) this.checkListed(client.database);
 
     const operators = blobAccess ? [operator.healthy, blobAccess.plugin.healthy] : [operator.healthy];

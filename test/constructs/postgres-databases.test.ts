@@ -113,7 +113,7 @@ test("only a client of `app` in another namespace waits for the copy", () => {
 
 describe("in TypeScript", () => {
   /** Makes a second cluster with the first one's operator, pool and keeper. */
-  const made = (props, use = (_postgres) => {}) =>
+  const made = (props, use = (postgres) => postgres) =>
     synth({ databases: { main: { namespace: "data" } } }, ({ software: stack }) => {
       const usual = stack.node.findChild("database-main").props;
       use(new Postgres(stack, "own", { ...usual, name: "own", ...props }));
