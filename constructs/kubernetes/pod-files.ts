@@ -1,8 +1,8 @@
 import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
-import { UserError } from "../../lib/errors";
 import { hash } from "../../lib/model/names";
 import { readMountedFiles } from "../../lib/mounted-files";
+import { refuseErrors } from "./file-errors";
 
 /** With the name of its release. Our chart keeps an earlier ConfigMap that has it while a pod still mounts that. */
 const FILES_LABEL = "drydock/files";
@@ -25,7 +25,7 @@ export function podFiles(
   sources: Readonly<Record<string, string>> = {},
 ): PodFiles {
   const { files, problems } = readMountedFiles(sources, process.cwd());
-  for (const { message, fix } of problems) throw new UserError(`${scope.node.path}: files: ${message}`, { next: fix });
+  refuseErrors(scope, "files", problems);
   if (files.length === 0) return { objects: [], volumes: [], mounts: [] };
 
   const name = `${owner.name}-files-${hash(JSON.stringify(files))}`;

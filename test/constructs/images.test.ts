@@ -232,7 +232,7 @@ test.each([
   [() => ({ port: 80, ports: { web: { port: 80 } } }), "both port and ports"],
   [() => ({ autoscale: { max: 1 } }), "cannot scale from 2 to 1"],
   [() => ({ volumes: { "/data": "1Gi" } }), "volumes need a keeper"],
-  [() => ({ files: { "/a": "no-such-file" } }), "files: no-such-file does not exist"],
+  [() => ({ files: { "/a": "no-such-file" } }), "its files cannot be used"],
   [() => ({ patch: [{ kind: "Job", merge: {} }] }), "own/api: patch[0] matches no Job"],
   [() => ({ patch: [{ kind: "Service", merge: { metadata: { name: "b" } } }] }), "patch turned v1 Service shop/api"],
   [
