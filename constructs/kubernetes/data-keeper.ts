@@ -78,7 +78,10 @@ export class DataKeeper extends Component {
     return (this.guard ??= new Wait(this, "keep-databases", { cluster, task, dependsOn }));
   }
 
-  /** The same for an app's volumes. Their storage class is there once this has passed. */
+  /**
+   * The same for an app's volumes. Their storage class is there once this has passed.
+   * @internal
+   */
   keepingVolumes(ofApp: readonly AppVolume[]): ITerraformDependable {
     this.volumes.push(...ofApp);
     const volumes = Lazy.stringValue({ produce: () => this.volumes.map(volumeTitle).sort().join(" ") });
