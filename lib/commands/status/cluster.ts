@@ -50,11 +50,14 @@ function healthItems(environment: Environment, { releases }: Deployed, { health 
     // The wait for the vault's values repeats this one's check.
     .filter(({ task }) => task.kind !== "secret" || !fromVault.includes(task.name))
     .filter(({ task }) => task.kind !== "condition" || task.object.kind !== "Certificate")
-    .map(({ entry, task, verdict }) =>
-      task.kind === "service"
-        ? itemOf("platform", `route to ${task.host}${pathsOf(task.release).join(", ")}`, verdict)
-        : itemOf(sectionOf(entry), entry.name, verdict),
-    );
+    .map(({ entry, task, verdict }) => {
+      if (task.kind === "service")
+        return itemOf("platform", `route to ${task.host}${pathsOf(task.release).join(", ")}`, verdict);
+      // A database's passwords are part of its entry, and say nothing of its health.
+      return task.kind === "secret"
+        ? itemOf("secrets", task.name, verdict)
+        : itemOf(sectionOf(entry), entry.name, verdict);
+    });
   const absent = (["pools", "databases", "secrets", "apps"] as const).flatMap((section) =>
     Object.keys(declared[section])
       .filter((name) => !items.some((item) => item.section === section && item.name === name))
