@@ -107,7 +107,7 @@ const CHANGES = [
     ...under("apps.api.", { path: "/a", secrets: ["broker"], envFrom: ["other"], files: { "/etc/a": "./a.yaml" }, volumes: { "/data": "1Gi" }, identity: true }),
     ...under("apps.task.", { job: true, schedule: "0 1 * * *" }),
     ...under("apps.sized.", { "replicas.min": 3, "replicas.max": 5, "replicas.cpu": 50, "cpu.request": "200m", "cpu.limit": 2, "memory.request": "256Mi", "memory.limit": "2Gi" }),
-    ...under("apps.sized.", { "ports.TOKEN.port": 90, "identity.roles.0.role": "Owner", "identity.roles.0.on": vault("b") }),
+    ...under("apps.sized.", { "ports.web.port": 90, "identity.roles.0.role": "Owner", "identity.roles.0.on": vault("b") }),
     ["apps.sized.ports.web.protocol", "grpc"],
     ...under("apps.things.", { manifests: "./b.yaml", readyWhen: { "status.health": "green" } }),
     ...under("apps.search.", { valuesFiles: ["./a.yaml"], pool: "platform", "identity.serviceAccount": "other", "patch.0.kind": "Job", "patch.0.name": "a", "patch.0.merge": { a: 2 } }),

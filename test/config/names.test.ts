@@ -19,6 +19,10 @@ const LIMITS = {
   dnsIdentity: dashed(128),
   backupResourceGroup: dashed(90),
   backupAccount: /^[a-z0-9]{3,24}$/,
+  vaultResourceGroup: dashed(90),
+  vault: /^[a-z][a-z0-9]{2,23}$/,
+  appIdentity: dashed(128),
+  vaultIdentity: dashed(128),
   databaseIdentity: dashed(128),
   backupContainer: /^(?!.*--)[a-z][-a-z0-9]{1,61}[a-z0-9]$/,
 };
@@ -71,6 +75,7 @@ test("names are stable, since a new name replaces what is deployed", () => {
   expect(namesOf("a-very-long-project-name-for-the-retail-platform", "pre-production-west-europe-2"))
     .toMatchInlineSnapshot(`
    {
+     "appIdentity": "id-a-very-long-project-name-for-the-retail-platform-pre-production-west-europe-2-app-main",
      "backupAccount": "staverylongprojebf9d03ab",
      "backupContainer": "db-main",
      "backupResourceGroup": "rgb-a-very-long-project-name-for-the-retail-platform-pre-production-west-europe-2",
@@ -85,6 +90,9 @@ test("names are stable, since a new name replaces what is deployed", () => {
      "monitorWorkspace": "amw-a-very-long-project-name-for-th-7eb56a42",
      "nodeResourceGroup": "nrg-a-very-long-project-name-for-the-retail-platform-pre-production-wes-9b24ec04",
      "resourceGroup": "rg-a-very-long-project-name-for-the-retail-platform-pre-production-west-europe-2",
+     "vault": "kvaverylongprojebf9d03ab",
+     "vaultIdentity": "id-a-very-long-project-name-for-the-retail-platform-pre-production-west-europe-2-vault-main",
+     "vaultResourceGroup": "rgv-a-very-long-project-name-for-the-retail-platform-pre-production-west-europe-2",
    }
   `);
 });
