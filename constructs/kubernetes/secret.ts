@@ -20,17 +20,16 @@ export interface SecretSource {
   readonly ready: ITerraformDependable;
 }
 
-interface CommonProps extends InClusterProps {
+export interface SecretProps extends InClusterProps, SecretDefinition {
   /** The Secrets that templates name as `{name/key}`. @default none */
   readonly reads?: Readonly<Record<string, Secret | SecretSource>>;
   /** @default 600 */
   readonly timeoutSeconds?: number;
-}
-
-export interface SecretProps extends CommonProps, SecretDefinition {
   /** Required if a value from the vault reaches a key. */
   readonly vault?: VaultAccess;
 }
+
+type CommonProps = Pick<SecretProps, keyof InClusterProps | "reads" | "timeoutSeconds">;
 
 export interface SecretsProps extends CommonProps {
   /** None may have a value from the vault. */

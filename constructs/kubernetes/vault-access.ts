@@ -35,7 +35,7 @@ function releaseOf(secret: string): string {
 export class VaultAccess extends Component {
   static readonly serviceAccount = VAULT_STORE;
   readonly vaultName: string;
-  /** Changes when the vault or an identity does. */
+  /** @internal Changes when the vault or an identity does. */
   readonly revision: string;
   private readonly stores: TerraformResource;
 
@@ -71,7 +71,7 @@ export class VaultAccess extends Component {
     this.revision = `\${${address(this.stores)}.metadata.revision}`;
   }
 
-  /** For `Secret`: adds the release of its ExternalSecrets, which come after its templates. */
+  /** @internal For `Secret`: adds the release of its ExternalSecrets, which come after its templates. */
   fill(scope: Construct, plan: SecretPlan, templates: ITerraformDependable): TerraformResource {
     const { cluster, clientIds } = this.props;
     const { name, type } = plan;
