@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fieldName, quote, type Path, type Report } from "./finding";
-import { meantBy } from "./guesses";
+import { formOf, meantBy } from "./guesses";
 import { nearestKey, suggest } from "./nearest";
 import { checkKey, checkText, checkValues } from "./text";
 import { booleanWord, helmValue } from "./yaml/helm";
@@ -16,7 +16,9 @@ const NOTHING: MapTree = { kind: "map", line: 1, entries: new Map() };
  * returns a whole value, with blanks for what it reported, so that the rules between fields can run in the same pass.
  */
 export function conform<Root extends z.ZodObject>(schema: Root, tree: Tree, report: Report): z.output<Root> {
-  return read(schema, tree, [], report) as z.output<Root>;
+  const advising = (...[rule, path, message, fix, ...others]: Parameters<Report>): void =>
+    report(rule, path, message, (rule === "invalid-value" && formOf(path)) || fix, ...others);
+  return read(schema, tree, [], Object.assign(advising, { unreadable: report.unreadable })) as z.output<Root>;
 }
 
 function read(schema: Schema, tree: Tree | undefined, path: Path, report: Report): unknown {
@@ -68,8 +70,6 @@ function placesFor(name: string, schema: Schema, path: Path): Path[] {
 
 function adviceOn(name: string, schema: z.ZodObject, path: Path): string {
   if (name.includes(":")) return "put a space after the colon";
-  const meant = meantBy(name, path);
-  if (meant) return `use ${meant}`;
   const names = Object.keys(schema.shape);
   const places = placesFor(name, schema, path).slice(0, 3).map(fieldName);
   if (places.length === 0) return suggest(name, names, "remove it", nearestKey);
@@ -88,14 +88,18 @@ function branch({ options }: z.ZodUnion, tree: Tree | undefined): Schema {
 function object(schema: z.ZodObject, map: MapTree, path: Path, report: Report): Record<string, unknown> {
   const fields: Record<string, Schema> = schema.shape;
   const names = Object.keys(fields);
-  const misspelt = new Set<string | undefined>();
+  const [misspelt, advised] = [new Set<string | undefined>(), new Set<string | undefined>()];
   for (const [name, { key }] of isTooLong(map.entries.size, path, report) ? [] : map.entries) {
     // Keys that start with x- hold anchors, as in a Compose file.
     if (names.includes(name) || (path.length === 0 && /^(x-|\$schema$)/.test(name))) continue;
-    if (checkKey(key, [...path, name], report)) {
-      report("unknown-key", [...path, name], "unknown key", adviceOn(name, schema, path));
+    const slip = nearestKey(name.replace(/:.*/s, ""), names);
+    const meant = meantBy(name, path, slip !== undefined);
+    // Keys that are guessed together, as minReplicas and maxReplicas are, make one mistake.
+    if (checkKey(key, [...path, name], report) && !(meant && advised.has(meant))) {
+      report("unknown-key", [...path, name], "unknown key", meant ? `use ${meant}` : adviceOn(name, schema, path));
     }
-    misspelt.add(meantBy(name, path)?.split("`")[1] ?? nearestKey(name.replace(/:.*/s, ""), names));
+    advised.add(meant);
+    for (const each of meant ? meant.split("`") : [slip]) misspelt.add(each);
   }
 
   const result: Record<string, unknown> = {};

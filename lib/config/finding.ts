@@ -42,6 +42,7 @@ export const FILE_RULES = {
   "unused-namespace": "warning",
   "secret-in-file": "warning",
   "secret-doubt": "warning",
+  "app-doubt": "warning",
 } as const;
 export type FileRule = keyof typeof FILE_RULES;
 

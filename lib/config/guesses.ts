@@ -1,7 +1,7 @@
 import type { Path } from "./finding";
 import { bare } from "./nearest";
 
-/** What to write, and the words that people bring for it from Kubernetes, Compose and Helm. */
+/** What to write, and the words that people bring for it from Kubernetes, Compose and Helm. `*` is any that is no slip. */
 type Guesses = Readonly<Record<string, string>>;
 
 const TOP_LEVEL: Guesses = {
@@ -20,6 +20,7 @@ const TOP_LEVEL: Guesses = {
 };
 
 const APP: Guesses = {
+  "a `schedule` in UTC, or `patch` for the CronJob's timeZone": "timeZone tz",
   "`schedule`": "cron cronjob crontab cronSchedule every interval",
   "`job: true`": "batch task once oneOff runOnce hook hooks",
   "`job: true`, `schedule` or `volumes`, from which its kind follows": "kind type",
@@ -65,7 +66,7 @@ const APP: Guesses = {
   "the entry's own key, which is its name": "name releaseName",
 };
 
-const SECRET: Guesses = { "`keys`": "data stringData values", "`namespaces`": "namespace" };
+const SECRET: Guesses = { "`namespaces`": "namespace", "`keys`, with each of the Secret's keys under it": "*" };
 
 const SECRET_KEY: Guesses = {
   "`generate`": "random length password",
@@ -78,7 +79,14 @@ const BY_PLACE: Readonly<Record<string, Guesses>> = {
   "": TOP_LEVEL,
   "apps.*": APP,
   "apps.*.identity.*.*": { "`on`": "scope resource id" },
-  "apps.*.patch.*": { "`merge`": "patch spec set with", "`kind` and `name`": "target" },
+  "apps.*.patch.*": {
+    "`kind`, `name` and a `merge` that is laid over the object": "patch spec set with target op path value",
+  },
+  "apps.*.replicas": { "`min` and `max`": "minReplicas maxReplicas minimum maximum from to" },
+  "apps.*.env.*": {
+    "`secret` and `key`, and declare the value under `secrets`":
+      "keyVault generate template valueFrom secretKeyRef name",
+  },
   "secrets.*": SECRET,
   "secrets.*.keys.*": SECRET_KEY,
   "namespaces.*": { "`mesh`": "istio sidecar injection mtls" },
@@ -90,9 +98,35 @@ const BY_PLACE: Readonly<Record<string, Guesses>> = {
   },
 };
 
+/** How to write the values that people give another shape. */
+const FORMS: Readonly<Record<string, string>> = {
+  keyVault: "write true to have a vault made, or { id: /subscriptions/... } for one of your own",
+  "databases.*.databases.*": "list names such as [orders, user_data]: lower case, from a letter to a letter or a digit",
+  "apps.*.database":
+    "name one, like main or main/orders; reach any others through a secret composed from their credentials",
+  "apps.*.envFrom.*": "list the names of Secrets, as in envFrom: [broker]",
+  "apps.*.files.*": "write it like /etc/api/config.json: ./config/api.json, with one entry for each file",
+  "apps.*.job": "write true or false; `patch` sets the Job's own fields, such as backoffLimit",
+  "apps.*.manifests":
+    "name one file or one folder in the project, like ./k8s/search; download what is at an address first",
+  "apps.*.ports.*.protocol":
+    "use http, http2, grpc, tcp, udp, or tls for HTTPS and whatever else the app encrypts itself",
+  "apps.*.readyWhen.*": "write each path with dots, as in status.health: green",
+  "apps.*.replicas": "write a count, or a range as { min: 2, max: 10 }",
+  "apps.*.volumes.*": "write it like /var/lib/data: 8Gi, with no closing slash, and a unit on the size",
+};
+
+function at<Value>(table: Readonly<Record<string, Value>>, path: Path): Value | undefined {
+  const place = path.map((key, index) => (index % 2 === 1 || typeof key === "number" ? "*" : key)).join(".");
+  return Object.hasOwn(table, place) ? table[place] : undefined;
+}
+
 /** What is meant by a key that the file does not have, if it is one that people guess. */
-export function meantBy(name: string, parent: Path): string | undefined {
-  const place = parent.map((key, index) => (index % 2 === 1 || typeof key === "number" ? "*" : key)).join(".");
-  const guesses = Object.hasOwn(BY_PLACE, place) ? BY_PLACE[place] : undefined;
-  return Object.entries(guesses ?? {}).find(([, words]) => words.split(" ").map(bare).includes(bare(name)))?.[0];
+export function meantBy(name: string, parent: Path, isSlip: boolean): string | undefined {
+  const matches = (word: string): boolean => (word === "*" ? !isSlip : bare(word) === bare(name));
+  return Object.entries(at(BY_PLACE, parent) ?? {}).find(([, words]) => words.split(" ").some(matches))?.[0];
+}
+
+export function formOf(path: Path): string | undefined {
+  return at(FORMS, path);
 }

@@ -5,6 +5,7 @@ import { nameOf, resourceGroupId, resourceId } from "./ids";
 import type { Model } from "./model";
 import { azureNames, backupContainerId, groupId, hash, type EnvironmentKey, vaultOf } from "./names";
 import { DNS_SERVICE_ACCOUNT } from "./operators";
+import { VAULT_ACCOUNT } from "./secrets";
 import type { AppWorkload, DatabaseWorkload } from "./workloads";
 
 /** A managed identity that infra makes, and the service account that signs in as it. */
@@ -63,7 +64,7 @@ export function appIdentity(environment: EnvironmentKey, app: AppWorkload): Iden
 /** What External Secrets reads the vault as. Each namespace has its own, since an identity trusts 20 accounts at most. */
 export function vaultIdentity(environment: EnvironmentKey, namespace: string): Identity {
   const name = azureNames(environment).vaultIdentity(namespace);
-  return { id: `identity-vault-${namespace}`, name, serviceAccount: { namespace, name: "drydock-vault" } };
+  return { id: `identity-vault-${namespace}`, name, serviceAccount: { namespace, name: VAULT_ACCOUNT } };
 }
 
 type Access = Pick<Model, "identities" | "grants">;

@@ -14,3 +14,7 @@ export function whyReserved(name: string): string | undefined {
   if (/^(streaming_replica$|cnpg_)/.test(name)) return "its owner would have this name, which CNPG keeps for itself";
   return OPERATOR_SECRETS.includes(name) ? "its Secret would take the name of one of CNPG's" : undefined;
 }
+
+/** The keys of every database's Secret. The one that the operator writes has these others too. */
+export const CREDENTIAL_KEYS = ["username", "password", "host", "port", "dbname", "uri", "jdbc-uri"];
+export const OPERATOR_KEYS = ["user", "pgpass", "fqdn-uri", "fqdn-jdbc-uri"];

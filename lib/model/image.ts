@@ -1,3 +1,5 @@
+import { nameOf } from "./ids";
+
 export function imageTag(image: string): string | undefined {
   return /:([^:/]+)$/.exec(image.replace(/@.*/s, ""))?.[1];
 }
@@ -15,7 +17,8 @@ export function postgresVersion(image: string): { major: number; minor: number }
   return major && minor !== "" ? { major: Number(major), minor: Number(minor ?? 0) } : undefined;
 }
 
-/** The name of the Azure container registry that an image is in, if it is in one. Its host may add a hash to the name. */
-export function azureRegistryOf(image: string): string | undefined {
-  return /^([a-z\d]+)(-[a-z\d]+)?\.azurecr\.(io|cn|us)(:443)?\//.exec(image.toLowerCase())?.[1];
+/** The name of the Azure registry that an image is in, unless it is among these ids. Its host may add a hash to the name. */
+export function unlistedRegistry(image: string, registries: readonly string[] = []): string | undefined {
+  const name = /^([a-z\d]+)(-[a-z\d]+)?\.azurecr\.(io|cn|us)(:443)?\//.exec(image.toLowerCase())?.[1];
+  return registries.some((id) => nameOf(id).toLowerCase() === name) ? undefined : name;
 }

@@ -83,3 +83,6 @@ export function databaseSecretsOf({ databases }: Environment): Map<string, { clu
 
 /** The namespace that holds the original of each generated value. */
 export const SECRETS_HOME = "drydock-secrets";
+
+/** The service account that reads the vault, in each namespace that does. */
+export const VAULT_ACCOUNT = "drydock-vault";

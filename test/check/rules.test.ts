@@ -61,6 +61,9 @@ const rulesIn = (objects, excluded) => findingsIn(objects, excluded).map(({ rule
 // A rule; objects that break it, and no other; the nearest that do not.
 // prettier-ignore
 const CASES = [
+  ["not-text", pod({}, { env: [{ name: "A", value: 5 }] }), pod({}, { env: [{ name: "A", value: "5" }, { name: "B", value: null }] })],
+  ["not-text", pod({}, {}, { labels: { a: true } }), pod({}, {}, { labels: { a: "true" } })],
+  ["not-text", object("ConfigMap", { data: { a: 5 } }), custom("example.com", "ConfigMap", {}, {})],
   ["probes", workload("Deployment", noProbes), workload("Job", noProbes)],
   ["probes", workload("DaemonSet", noProbes), cronJob(noProbes)],
   ["probes", noProbes, pod({ restartPolicy: "Never" }, { livenessProbe: undefined })],

@@ -37,6 +37,9 @@ test.each(["cost", "post", "sort", "match", "chat-room", "hostNetwork", "service
 test.each([
   ["registry: x", "`registries`"],
   ["services: {}", "`apps`"],
+  ["keyVault: my-vault", "{ id:"],
+  ["secrets: { a: { namespaces: [a], user: b, password: { generate: 32 } } }", "`keys`"],
+  ["secrets: { a: { namespaces: [a], key: { b: c } } }", '"keys"'],
   ["databases: { main: { namespace: a, replicas: 2 } }", "`instances`"],
   ["namespaces: { a: { istio: false } }", "`mesh`"],
   ["secrets: { a: { namespaces: [a], stringData: { b: c } } }", "`keys`"],
@@ -50,4 +53,22 @@ test("advice on an app names a key that the file has", () => {
   for (const guess of ["cron", "tls", "grpc", "mounts", "wait", "links", "helm", "repo", "valueFiles", "sidecar"]) {
     expect(keys).toContain(/`(\w+)/.exec(onApp(guess)[0].fix)[1]);
   }
+});
+
+test.each([
+  ["envFrom: [{ secretRef: { name: s } }]", "envFrom: [broker]"],
+  ["volumes: { /data: { size: 8Gi } }", "/var/lib/data: 8Gi"],
+  ["database: [main/orders, main]", "name one"],
+  ["job: { retries: 3 }", "`patch`"],
+  ["replicas: 2-10", "{ min: 2, max: 10 }"],
+  ["replicas: { minReplicas: 2, maxReplicas: 4 }", "`min` and `max`"],
+  ["ports: { web: { port: 443, protocol: https } }", "tls for HTTPS"],
+  ["env: { X: { keyVault: key } }", "under `secrets`"],
+  ["env: { X: { valueFrom: { secretKeyRef: {} } } }", "`secret` and `key`"],
+  ["patch: [{ op: add, path: /a, value: 1 }]", "`merge`"],
+  ["patch: [{ kind: Service, merge: { metadata: { name: b } } }]", "change those instead"],
+  ["timeZone: Europe/Oslo", "UTC"],
+])("%s on an app is one finding, which says %s", (text, advice) => {
+  const { findings } = read(`apps: { api: { namespace: shop, image: a:1, ${text} } }`);
+  expect(findings.map(({ fix }) => fix)).toEqual([expect.stringContaining(advice)]);
 });

@@ -123,3 +123,17 @@ test("the summary calls out an app's volumes and its new grants, and an edited f
   expect(summary).toContain("volume `shop/api:/logs` is removed, renamed or moved");
   expect(summary).toMatch(new RegExp(`Privilege\\*\\* added: \`Owner\` for .*identity-app-api.* on \`${on}\``));
 });
+
+test("the summary calls out a renamed password, a database that leaves its list, and leaving the mesh", async () => {
+  const file = (key, databases, mesh) => ({
+    secrets: { broker: { namespaces: ["shop"], keys: { [key]: { generate: 32 }, kept: { generate: 32 } } } },
+    databases: { main: { namespace: "shop", databases } },
+    namespaces: { shop: { mesh } },
+  });
+  const folder = committed(project({ dev: file("password", ["orders", "users"], true) }));
+  writeEnvironment(folder, "dev", file("pass", ["orders"], false));
+  const summary = summarize("HEAD", await changesSince("HEAD", contextIn(folder)));
+  expect(
+    [...summary.matchAll(/^- `dev-software`: \*\*(\w+)\*\*.*?`(.*?)`/gm)].map(([, kind, name]) => `${kind} ${name}`),
+  ).toEqual(["Privilege shop", "Data main-users", "Secret broker/password", "Secret main-users/password"]);
+});

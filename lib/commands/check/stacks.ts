@@ -19,6 +19,7 @@ import { gatherChart } from "./charts";
 import { blockedClients } from "./database-clients";
 import { Field } from "./field";
 import { providerObject } from "./provider-objects";
+import { refusedPulls } from "./pulls";
 import { gathered, type Gathered, type Place, subjectsIn } from "./subject";
 
 interface Synthesized extends EnvironmentFile {
@@ -89,5 +90,10 @@ export async function gatherStack(synthesized: Synthesized): Promise<Gathered[]>
   };
   const sources = await Promise.all(blocks.map(gather));
   const model = modelOf(synthesized.environment);
-  return [...sources, ...missingBackends(synthesized, model, sources), blockedClients(synthesized, model, sources)];
+  return [
+    ...sources,
+    ...missingBackends(synthesized, model, sources),
+    blockedClients(synthesized, model, sources),
+    refusedPulls(model, sources),
+  ];
 }

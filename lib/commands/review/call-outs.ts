@@ -3,6 +3,7 @@ import type { Entry } from "../../inventory/entry";
 import type { Inventory } from "../../inventory/inventory";
 import { type Block, isPrivileged, safeguardsIn } from "../../inventory/stack-json";
 import type { StackChange } from "./changes";
+import { droppedThings } from "./dropped";
 import { code } from "./markdown";
 import { watchedChanges } from "./watched";
 
@@ -68,6 +69,7 @@ export function callOuts(change: StackChange): string[] {
   return [
     ...(change.wasBroken ? ["**Not compared**: it does not synthesize at the base, so removals do not show here"] : []),
     ...watchedChanges(change),
+    ...droppedThings(change),
     ...[protection, immutable, privilege].flatMap((find) => resources.flatMap(find)),
   ];
 }

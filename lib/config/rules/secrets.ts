@@ -1,15 +1,12 @@
-import { DEFAULT_DATABASE } from "../../model/databases";
+import { CREDENTIAL_KEYS } from "../../model/databases";
 import type { Environment, SecretValue } from "../../model/environment";
 import { sortGraph } from "../../model/graph";
 import { databaseSecretsOf, keyGraph, parseTemplate, referencesIn } from "../../model/secrets";
-import { runsImage } from "../../model/workloads";
+import { parseJson } from "../../records";
 import type { Path } from "../finding";
 import { nearestKey, suggest } from "../nearest";
 import type { Context } from "./context";
 import { reservedFor } from "./workloads/namespaces";
-
-const DATABASE_KEYS = ["username", "password", "host", "port", "dbname", "uri", "jdbc-uri"];
-const PULL_TYPES = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
 
 /** The API server demands one key of each of these lists. */
 const REQUIRED_KEYS = new Map([
@@ -42,7 +39,7 @@ function keysIn({ model }: Context): Key[] {
 }
 
 /** Undefined for a Secret that the file does not declare. */
-function declaredKeys({ secrets = {} }: Environment, name: string): string[] | undefined {
+export function declaredKeys({ secrets = {} }: Environment, name: string): string[] | undefined {
   return Object.hasOwn(secrets, name) ? Object.keys(secrets[name]?.keys ?? {}) : undefined;
 }
 
@@ -80,7 +77,7 @@ function checkTemplates(context: Context): void {
       report("invalid-value", path, "has a brace that is not part of a reference", fix);
     }
     for (const { secret = name, key } of referencesIn(value)) {
-      const keys = declaredKeys(environment, secret) ?? (ofDatabases.has(secret) ? DATABASE_KEYS : undefined);
+      const keys = declaredKeys(environment, secret) ?? (ofDatabases.has(secret) ? CREDENTIAL_KEYS : undefined);
       if (!keys) {
         const message = `${secret} is neither a declared secret nor a database's`;
         report("unknown-name", path, message, suggest(secret, known, "declare it under secrets"), ["databases"]);
@@ -88,6 +85,29 @@ function checkTemplates(context: Context): void {
         const fix = suggest(key, keys, "write {{ and }} for plain braces");
         report("unknown-name", path, `${secret} has no key ${key}`, fix, ["secrets", secret, "keys"]);
       }
+    }
+  }
+}
+
+/** Templates that are well formed, and unlikely to give what was meant. Nobody would see the value to tell. */
+function checkTemplateSlips(context: Context): void {
+  const { environment, model, report } = context;
+  const ofDatabases = databaseSecretsOf(environment);
+  for (const { name, value, path } of keysIn(context)) {
+    if (typeof value === "string" || !("template" in value)) continue;
+    const doubt = (message: string, fix: string): void => report("secret-doubt", [...path, "template"], message, fix);
+    for (const [, dollar, doubled = ""] of value.template.matchAll(/\$\{([-\w./]+)\}|\{\{ *\.?([-\w./]+) *\}\}/g)) {
+      if (dollar) doubt(`the $ before {${dollar}} stays in the value`, "remove it, unless that is meant");
+      else if (declaredKeys(environment, name)?.includes(doubled)) {
+        doubt(`doubled braces are plain braces, so ${doubled} is not filled in`, `write {${doubled}}`);
+      }
+    }
+    const namespaces = model.secrets.find((each) => each.name === name)?.namespaces ?? [];
+    for (const { secret = name, key } of referencesIn(value)) {
+      const { cluster = "", database } = ofDatabases.get(secret) ?? {};
+      const home = environment.databases[cluster]?.namespace;
+      if (key !== "host" || !home || database || namespaces.every((each) => each === home)) continue;
+      doubt(`{${secret}/host} resolves only in ${home}`, `write ${cluster}-rw.${home}.svc in its place`);
     }
   }
 }
@@ -139,6 +159,11 @@ function checkTypes({ model, report }: Context): void {
       const fix = meant ? `did you mean "${meant}"?` : suggest(type, types);
       report("secret-doubt", path, `Kubernetes gives ${type} no meaning`, fix);
     }
+    const config = keys[".dockerconfigjson"];
+    if (type === "kubernetes.io/dockerconfigjson" && typeof config === "string" && !parseJson(config)) {
+      const fix = "keep the registry's whole config.json in the vault, and write { keyVault: NAME }";
+      report("invalid-value", ["secrets", name, "keys", ".dockerconfigjson"], "is not JSON", fix);
+    }
     for (const choices of required?.filter((each) => !each.some((key) => Object.hasOwn(keys, key))) ?? []) {
       const message = `a Secret of this type must have the key ${choices.join(" or ")}`;
       report("missing-key", path, message, "add it under keys", ["secrets", name, "keys"]);
@@ -173,71 +198,12 @@ function checkSecrets({ model, report }: Context): void {
   }
 }
 
-function checkListed({ environment, model, report }: Context): void {
-  const declared = model.secrets.map(({ name }) => name);
-  const ofDatabases = databaseSecretsOf(environment);
-  for (const { path, settings } of model.apps) {
-    settings.secrets?.forEach((name, index) => {
-      if (declared.includes(name)) return;
-      const { cluster, database = DEFAULT_DATABASE } = ofDatabases.get(name) ?? {};
-      const fix = cluster
-        ? `write \`database: ${cluster}/${database}\`, which brings that Secret`
-        : suggest(name, declared, "declare it under secrets");
-      report("unknown-name", [...path, "secrets", index], `no secret called ${name} is declared`, fix, ["secrets"]);
-    });
-  }
-}
-
-/** A container may also read a Secret that something else makes, so an unknown name is no error. */
-function checkContainers({ environment, model, report }: Context): void {
-  const declared = new Map(model.secrets.map(({ name, settings }) => [name, settings]));
-  const ofDatabases = databaseSecretsOf(environment);
-  const checkName = (path: Path, name: string): void => {
-    const meant = !declared.has(name) && !ofDatabases.has(name) && nearestKey(name, [...declared.keys()]);
-    if (meant) report("secret-doubt", path, `nothing in this file makes ${name}`, `did you mean "${meant}"?`);
-  };
-  for (const { path, settings } of model.apps.filter(runsImage)) {
-    for (const [variable, value] of Object.entries(settings.env ?? {})) {
-      if (typeof value === "string") continue;
-      const { secret, key } = value;
-      checkName([...path, "env", variable, "secret"], secret);
-      const keys = declaredKeys(environment, secret);
-      if (!keys || keys.includes(key)) continue;
-      const at = [...path, "env", variable, "key"];
-      const fix = suggest(key, keys, "declare it");
-      report("unknown-name", at, `${secret} has no key ${key}`, fix, ["secrets", secret, "keys"]);
-    }
-    settings.envFrom?.forEach((name, index) => checkName([...path, "envFrom", index], name));
-    settings.imagePullSecrets?.forEach((name, index) => {
-      const at = [...path, "imagePullSecrets", index];
-      checkName(at, name);
-      if (!declared.has(name) || PULL_TYPES.includes(declared.get(name)?.type ?? "")) return;
-      const fix = `give it \`type: ${PULL_TYPES[0]}\``;
-      report("conflict", at, `a node ignores ${name}, since it is not of a registry's type`, fix, ["secrets", name]);
-    });
-  }
-}
-
-/** A password is of no use to pods that the database's network policy keeps out. */
-function checkDatabaseClients({ environment, model, report }: Context): void {
-  const ofDatabases = databaseSecretsOf(environment);
-  for (const { path, secrets } of model.apps.filter((app) => app.settings.database === undefined)) {
-    const reads = model.secrets.filter(({ name }) => secrets.includes(name)).flatMap((secret) => secret.reads);
-    const [cluster] = reads.flatMap((name) => ofDatabases.get(name)?.cluster ?? []);
-    if (!cluster) continue;
-    const message = `one of its secrets is composed from the credentials of ${cluster}, whose network policy keeps it out`;
-    report("secret-doubt", path, message, `give it \`database: ${cluster}\``, [...path, "database"]);
-  }
-}
-
 export const SECRET_RULES = [
   checkSecrets,
   checkSources,
   checkTemplates,
+  checkTemplateSlips,
   checkCycles,
   checkLiterals,
   checkTypes,
-  checkListed,
-  checkContainers,
-  checkDatabaseClients,
 ];

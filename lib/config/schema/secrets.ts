@@ -19,7 +19,9 @@ const source = z.strictObject({
 const secret = z.strictObject({
   keys: z
     .record(is.secretKey, z.union([is.text, source]))
-    .describe("Its keys: text, which is no more secret than this file, or one of the three below."),
+    .describe(
+      "Its keys: text, which is no more secret than this file, or `{ generate }`, `{ template }` or `{ keyVault }`.",
+    ),
   namespaces: optional(z.array(is.namespace), "Where to make it, beside the namespaces of the apps that name it."),
   type: optional(is.reference, "The Secret's type, such as `kubernetes.io/basic-auth`.", "Opaque"),
 });

@@ -1,4 +1,5 @@
 import type { KubeObject } from "../../clients/kube/contract";
+import { VAULT_ACCOUNT } from "../../model/secrets";
 import { unique } from "../../records";
 
 /** A piece of a value: text, a key of a Secret in the cluster, or a value in the vault. */
@@ -73,7 +74,7 @@ export function vaultVariable(name: string): string {
 }
 
 /** The SecretStore in each namespace that reads the vault, and its service account. */
-export const VAULT_STORE = "drydock-vault";
+export const VAULT_STORE = VAULT_ACCOUNT;
 
 export function externalSecret(metadata: KubeObject["metadata"], names: readonly string[], target: object): KubeObject {
   return {

@@ -1,11 +1,32 @@
 import { CLUSTER_SCOPED } from "../../../model/objects";
 import { PROTECTED_NAMESPACES } from "../../../model/reserved";
+import type { Field } from "../field";
+import type { Subject } from "../subject";
 import { karpenterBreaches, RESERVED_TAINTS } from "./karpenter";
-import { podSpecOf } from "./pods";
+import { containersOf, podOf, podSpecOf } from "./pods";
 import { where, type Rules } from "./rule";
 
 const GUARDED_RESOURCES = ["nodes", "persistentvolumes", "certificatesigningrequests", "tokenreviews"];
-/** Charts often give these a namespace, which the API server ignores. */
+
+/** The fields that people most often give a number or a boolean, which YAML does not make text. */
+function textFieldsOf(subject: Subject): Field[] {
+  const { kind, object } = subject;
+  const maps = [
+    ...[object, podOf(subject)].flatMap((each) => [
+      each.get("metadata", "labels"),
+      each.get("metadata", "annotations"),
+    ]),
+    ...(kind === "ConfigMap" ? [object.get("data")] : []),
+  ];
+  const variables = containersOf(subject).flatMap((container) => container.get("env").items);
+  const fields = [
+    ...maps.flatMap((map) => map.keys.map((key) => map.get(key))),
+    ...variables.map((each) => each.get("value")),
+  ];
+  // A Pod is its own template.
+  return [...new Map(fields.map((field) => [field.path.join(), field])).values()];
+}
+
 /** What AKS Automatic itself refuses. Excluding a namespace lifts none of these. */
 export const AUTOMATIC: Rules = {
   "protected-namespace": {
@@ -15,6 +36,15 @@ export const AUTOMATIC: Rules = {
       PROTECTED_NAMESPACES.includes(namespace) && !CLUSTER_SCOPED.test(kind)
         ? [[object.get("metadata", "namespace"), `nobody may write to ${namespace}`]]
         : [],
+  },
+  "not-text": {
+    level: "denied",
+    fix: "put it in quotes",
+    breaches: (subject) =>
+      where(textFieldsOf(subject), ({ value, path }) => {
+        const isText = typeof value !== "number" && typeof value !== "boolean";
+        return !isText && `${path.at(-1)} is the ${typeof value} ${value}, and Kubernetes takes only text there`;
+      }),
   },
   "node-edit": {
     level: "denied",

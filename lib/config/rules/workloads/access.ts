@@ -1,5 +1,4 @@
-import { nameOf } from "../../../model/ids";
-import { azureRegistryOf } from "../../../model/image";
+import { unlistedRegistry } from "../../../model/image";
 import { runsImage, type Workload } from "../../../model/workloads";
 import type { Path } from "../../finding";
 import type { Context } from "../context";
@@ -10,16 +9,19 @@ function imageOf(workload: Workload): string | undefined {
   return runsImage(workload) && !workload.settings.imagePullSecrets?.length ? workload.settings.image : undefined;
 }
 
+export function cannotPull(registry: string): [message: string, fix: string] {
+  return [
+    `nothing in this file lets the cluster pull from the registry ${registry}`,
+    `add its id to \`registries\`: az acr show --name ${registry} --query id; or waive this if it is granted elsewhere`,
+  ];
+}
+
 /** Only a warning: a grant may come from TypeScript or from above the registry, and a registry may be open to all. */
 export function checkPulls({ environment: { registries = [] }, model, report }: Context): void {
   if (registries.includes("")) return;
-  const allowed = registries.map((id) => nameOf(id).toLowerCase());
   for (const workload of model.workloads) {
-    const registry = azureRegistryOf(imageOf(workload) ?? "");
-    if (!registry || allowed.includes(registry)) continue;
-    const fix = `add its id to \`registries\`: az acr show --name ${registry} --query id; or waive this if it is granted elsewhere`;
-    const message = `nothing in this file lets the cluster pull from the registry ${registry}`;
-    report("registry-access", [...workload.path, "image"], message, fix, ["registries"]);
+    const registry = unlistedRegistry(imageOf(workload) ?? "", registries);
+    if (registry) report("registry-access", [...workload.path, "image"], ...cannotPull(registry), ["registries"]);
   }
 }
 

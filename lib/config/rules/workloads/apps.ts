@@ -1,6 +1,7 @@
 import type { ImageAppSettings } from "../../../model/environment";
 import { unpinned } from "../../../model/image";
 import { RELEASE_NAMES } from "../../../model/names";
+import { VAULT_ACCOUNT } from "../../../model/secrets";
 import { runsImage } from "../../../model/workloads";
 import { quote } from "../../finding";
 import { ONLY_FOR } from "../../schema/apps";
@@ -59,7 +60,7 @@ export function checkPorts({ settings, report, cite }: Context): void {
 }
 
 /** The names that Helm releases and Services already have, by `namespace/name`. */
-function takenNames({ environment, cite }: Context): Map<string, string> {
+function takenNames({ environment, model, cite }: Context): Map<string, string> {
   const taken = new Map(
     ["namespaces", "mesh"].map((name) => [`default/${name}`, "one of the platform's Helm releases"]),
   );
@@ -73,6 +74,9 @@ function takenNames({ environment, cite }: Context): Map<string, string> {
     taken.set(`${namespace}/${name}-primary`, `a disruption budget of ${database}`);
     for (const suffix of ["rw", "ro", "r", "any"])
       taken.set(`${namespace}/${name}-${suffix}`, `a Service of ${database}`);
+  }
+  for (const { namespace, name } of model.identities.map(({ serviceAccount }) => serviceAccount)) {
+    if (name === VAULT_ACCOUNT) taken.set(`${namespace}/${name}`, "the service account that reads the vault");
   }
   return taken;
 }

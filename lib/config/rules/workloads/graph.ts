@@ -8,10 +8,9 @@ export function checkDependencies({ settings, report }: Context): void {
   for (const [name, { dependsOn, database }] of Object.entries(settings.apps)) {
     dependsOn.forEach((other, index) => {
       if (entries.has(other)) return;
-      const fix = suggest(
-        other,
-        [...entries].filter((entry) => entry !== name),
-      );
+      const others = [...entries].filter((entry) => entry !== name);
+      const isSecret = Object.hasOwn(settings.secrets ?? {}, other);
+      const fix = isSecret ? `write \`secrets: [${other}]\`, which also waits for it` : suggest(other, others);
       report("unknown-name", ["apps", name, "dependsOn", index], `there is no app or database called ${other}`, fix, [
         "databases",
       ]);

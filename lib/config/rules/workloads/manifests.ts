@@ -1,11 +1,13 @@
 import { appIdentity } from "../../../model/access";
 import { adjust } from "../../../model/adjust";
-import { isCustom } from "../../../model/objects";
+import { CLUSTER_SCOPED, isCustom } from "../../../model/objects";
 import { PatchError } from "../../../model/patch";
-import type { AppWorkload } from "../../../model/workloads";
+import { type AppWorkload, runsImage } from "../../../model/workloads";
+import { isRecord, unique } from "../../../records";
 import { quote } from "../../finding";
 import { holdsSecretData, type Manifest, readManifests, SECRET_DATA } from "../../manifests";
 import type { Context } from "../context";
+import { reservedFor } from "./namespaces";
 
 type ManifestsWorkload = Extract<AppWorkload, { kind: "manifests" }>;
 
@@ -48,6 +50,21 @@ function checkReadyWhen(
   }
 }
 
+function checkHomes({ path }: ManifestsWorkload, manifests: readonly Manifest[], { model, report }: Context): void {
+  const made = [
+    ...Object.values(model.namespaces).flat(),
+    ...model.environment.safeguards.excludedNamespaces,
+    "default",
+  ];
+  const named = manifests.flatMap(({ object }) =>
+    CLUSTER_SCOPED.test(object.kind) ? [] : (object.metadata.namespace ?? []),
+  );
+  for (const namespace of unique(named).filter((each) => !made.includes(each) && !reservedFor(each, model))) {
+    const message = `an object is in the namespace ${namespace}, which this file does not make`;
+    report("app-doubt", [...path, "manifests"], message, `add \`${namespace}: {}\` under \`namespaces\``);
+  }
+}
+
 function checkManifests(context: Context): void {
   const { model, projectDirectory, report } = context;
   for (const app of model.apps) {
@@ -61,16 +78,25 @@ function checkManifests(context: Context): void {
     }
     checkAdjustments(app, manifests, context);
     checkReadyWhen(app, manifests, context);
+    checkHomes(app, manifests, context);
   }
 }
 
 /** For every kind of app. */
 function checkPatches({ model, report }: Context): void {
-  for (const { path, settings } of model.apps) {
+  for (const app of model.apps) {
+    const { path, settings } = app;
     for (const [index, { kind, merge }] of (settings.patch ?? []).entries()) {
       const at = [...path, "patch", index, "merge"];
       if (holdsSecretData({ ...merge, kind }))
         report("invalid-value", at, `this ${SECRET_DATA.message}`, SECRET_DATA.fix);
+      else if (runsImage(app) && isRecord(merge?.metadata) && (merge.metadata.name ?? merge.metadata.namespace))
+        report(
+          "conflict",
+          at,
+          "an image's objects find each other by the app's name and namespace",
+          "change those instead",
+        );
       else if (Object.keys(merge ?? {}).length === 0)
         report("no-effect", at, "this changes nothing", "remove the patch");
     }

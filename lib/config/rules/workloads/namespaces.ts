@@ -13,9 +13,10 @@ function belongsToAks(namespace: string): boolean {
 }
 
 /** Whom a namespace is kept for, if anyone. */
-export function reservedFor(namespace: string, { namespaces, secrets }: Model): string | undefined {
+export function reservedFor(namespace: string, { namespaces, secrets, databases }: Model): string | undefined {
   if (belongsToAks(namespace)) return "AKS";
-  if (namespace === SECRETS_HOME && secrets.length > 0) return "the originals of generated values";
+  const generates = secrets.length > 0 || databases.some(({ settings }) => settings.databases?.length);
+  if (namespace === SECRETS_HOME && generates) return "the originals of generated values";
   // A file may install External Secrets as an app of its own, as long as no key needs ours.
   if (namespace === OPERATORS["external-secrets"].namespace && !namespaces.platform.includes(namespace))
     return undefined;

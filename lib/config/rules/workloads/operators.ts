@@ -11,6 +11,11 @@ export function checkOperatorCharts({ settings, model, report }: Context): void 
     const message = `nothing in this file needs ${name}, so it is not installed`;
     report("no-effect", ["charts", name], message, "remove it until something does", ...causes);
   }
+  for (const { kind, path, settings: app } of model.apps) {
+    const twin = kind === "chart" && model.operators.find((name) => app.chart.split("/").at(-1) === name);
+    const fix = `remove this app, and give its values under \`charts.${twin}\``;
+    if (twin) report("app-doubt", [...path, "chart"], `this file already installs ${twin}, for its other keys`, fix);
+  }
 }
 
 /** Why a version of a chart cannot work, and which can. */
