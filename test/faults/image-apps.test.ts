@@ -125,3 +125,20 @@ test("a failed run of a schedule holds up no deployment, and is all that status 
     { name: "report", detail: expect.stringMatching(/its last run, at .*, failed: .*exit code 1/) },
   ]);
 });
+
+test("a worker gains its first volume, and a second `up` adds the TCP twin of a UDP port, which Helm drops", async () => {
+  change({
+    api: { ports: { ...apps.api.ports, "stats-tcp": 8125 } },
+    reader: { port: "none", volumes: { "/data": "1Gi" } },
+  });
+  await exits(0, up());
+  await exits(0, up());
+  const [[service], [deployment]] = await Promise.all([all("services", "api"), all("deployments", "api")]);
+  const transports = (ports) => ports.map(({ name, protocol }) => `${name} ${protocol}`);
+  const wanted = ["rpc TCP", "stats UDP", "stats-tcp TCP"];
+  expect([service.spec.ports, deployment.spec.template.spec.containers[0].ports].map(transports)).toEqual([
+    wanted,
+    wanted,
+  ]);
+  expect((await all("deployments,statefulsets", "reader")).map(({ kind }) => kind)).toEqual(["StatefulSet"]);
+});
