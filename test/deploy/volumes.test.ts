@@ -1,5 +1,5 @@
 import { vaultLeft } from "../../lib/commands/deploy/data/left-behind";
-import { appsWithDisks, beforeChangingVolumes, refuseLosingDisks } from "../../lib/commands/deploy/data/volumes";
+import { appsWithDisks, beforeChangingVolumes, lostDisks } from "../../lib/commands/deploy/data/volumes";
 import { DrydockError } from "../../lib/errors";
 import { describeRemain, findRemains } from "../../lib/inventory/data/remains";
 import { findSpareDisks } from "../../lib/inventory/data/spare-disks";
@@ -56,19 +56,24 @@ describe("before up", () => {
     ["the path is spelt another way", seen(), wanted({ "/data/": "8192Mi" }), []],
     ["it grows", seen(), wanted({ "/data": "16Gi" }), []],
     ["it wakes after `down`", seen([claim()], []), wanted(), []],
-    ["it is removed", seen(), [], [/queue: its disks at \/data are no longer in the file. They are kept/]],
     ["it gains a volume", seen(), wanted({ "/data": "8Gi", "/logs": "1Gi" }), [/all its pods stop/]],
     ["its disks have gone", seen([], []), wanted(), [/no longer in the cluster. It starts empty/]],
     ["it is renamed before it had a disk", seen([claim({ bound: false })]), wanted(undefined, "broker"), []],
     ["it shrinks before it had a disk", seen([claim({ bound: false })]), wanted({ "/data": "1Gi" }), []],
-    [
-      "it is removed beside an app that has no replicas",
-      seen([claim()], [statefulSet({ app: "idle", replicas: 0 })]),
-      wanted(undefined, "idle"),
-      [],
-    ],
   ])("it goes on when %s", (_name, existing, volumes, warnings) => {
     expect(decide(existing, volumes)).toEqual({ warnings: warnings.map((each) => expect.stringMatching(each)) });
+  });
+
+  test("a removal is refused as a database's is, even if the app is stopped and the state is lost", () => {
+    for (const existing of [seen(), seen([claim()], [], { rememberedVolumes: [] })]) {
+      expect(decide(existing, []).refusal.message).toMatch(
+        /would drop a volume[^]*shop\/queue:\/data[^]*--delete-data queue/,
+      );
+    }
+    expect(decide(seen(), [], { deleteData: ["queue"] })).toEqual({ warnings: [] });
+    expect(decide(seen(), [], { mayLeave: ["queue"] })).toEqual({
+      warnings: [expect.stringContaining("They are kept")],
+    });
   });
 
   test("a size below that of any one disk is refused", () => {
@@ -76,32 +81,29 @@ describe("before up", () => {
     expect(message).toMatch(/nothing was applied\n.*have 16Gi, and cannot shrink to 8Gi\n.*set that volume to 16Gi/);
   });
 
-  test("with `protect`, no volume leaves, but disks that left earlier stop nothing", () => {
+  test("with `protect`, no volume leaves, but disks that left earlier may stay", () => {
     const environment = { name: "dev", protect: true };
     expect(decide(seen(), [], { environment }).refusal.message).toMatch(/`protect: true`[^]*shop\/queue:\/data/);
-    expect(decide(seen([claim()], [], { rememberedVolumes: [] }), [], { environment }).refusal).toBeUndefined();
+    expect(
+      decide(seen([claim()], [], { rememberedVolumes: [] }), [], { environment, mayLeave: ["queue"] }).refusal,
+    ).toBeUndefined();
   });
 });
 
 describe("before down", () => {
-  const refusal = (existing, names = [], volumes = []) =>
-    refuseLosingDisks(existing, "dev", appsWithDisks(existing, volumes), names);
+  const warning = (existing, volumes = []) => lostDisks(existing, appsWithDisks(existing, volumes));
 
-  test("each app with disks must be named, in the file or not", () => {
-    const existing = seen([claim(), claim({ app: "old" })], [], { spareDisks: [{ app: "unclaimed" }, {}] });
-    const { details, next } = refusal(existing, ["old"]);
-    expect(details).toEqual([
-      "app queue: its disks at /data have no backup, so their data would be lost",
-      "app unclaimed: its disks have no backup, so their data would be lost",
+  test("each app with disks is warned of, in the file or not", () => {
+    expect(warning(seen([claim()], [], { spareDisks: [{ app: "unclaimed" }, {}] }))).toEqual([
+      "app queue: its disks at /data have no backup, so their data will be lost",
+      "app unclaimed: its disks have no backup, so their data will be lost",
     ]);
-    expect(next[0]).toContain("down dev --delete-data old --delete-data queue --delete-data unclaimed`");
-    expect(refusal(existing, ["old", "queue", "unclaimed"])).toBeUndefined();
   });
 
-  test("a volume without a disk stops nothing, unless the cluster cannot be seen", () => {
-    expect(refusal(seen([claim({ bound: false })]), [], wanted())).toBeUndefined();
-    expect(refusal(seen([], [], { cluster: undefined }), [], wanted())).toBeUndefined();
-    expect(refusal(seen([], [], { unseen: "it is closed" }), [], wanted()).message).toMatch(/may hold[^]*it is closed/);
+  test("a volume without a disk is not, unless the cluster cannot be seen", () => {
+    expect(warning(seen([claim({ bound: false })]), wanted())).toEqual([]);
+    expect(warning(seen([], [], { cluster: undefined }), wanted())).toEqual([]);
+    expect(warning(seen([], [], { unseen: "it is closed" }), wanted())).toHaveLength(1);
   });
 });
 

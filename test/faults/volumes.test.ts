@@ -68,7 +68,9 @@ test("put back, it finds its disks; those of a replica or a volume that went are
   edit({ queue: queue({ replicas: 1 }), web: app() });
   const kept =
     /queue at \/data \(16Gi\) is kept, though its replica is gone[^]*web at \/cache|web at \/cache[^]*its replica is gone/;
-  expect(await said(0, UP)).toMatch(kept);
+  expect(await said(1, UP)).toMatch(/would drop a volume[^]*--delete-data web/);
+  const allowed = await sandbox.drydock(UP.split(" "), { env: { DRYDOCK_ALLOW_DROP: "web" } });
+  expect([allowed.code, allowed.output]).toEqual([0, expect.stringMatching(kept)]);
   expect(await said(0, "status dev --no-plan")).toMatch(kept);
   expect((await list("deployments,statefulsets", "web")).map(({ kind }) => kind)).toEqual(["Deployment"]);
   expect(await disksOf("queue")).toEqual(disks);
@@ -85,8 +87,7 @@ test("a running app gains a volume, and --delete-data takes only the disks that 
   expect((await allDisks()).sort()).toEqual(disks.toSorted());
 });
 
-test("down keeps the cluster that holds them, and they outlive the software layer", async () => {
-  expect(await said(1, "down dev --yes")).toMatch(/have no backup[^]*down dev --delete-data queue/);
+test("they outlive the software layer", async () => {
   expect(await said(0, "down dev --yes --layer software")).toMatch(/left behind[^]*the disk of app queue at \/logs/);
   edit({ queue: queue({ replicas: 1, volumes: { "/data": "16Gi", "/logs": "1Gi" } }) }, { protect: true });
   await said(0, UP);
@@ -99,9 +100,10 @@ test("with `protect`, neither up nor Terraform alone lets a volume go", async ()
   expect(await refusedByTerraform()).toContain("Instance cannot be destroyed");
 });
 
-test("named, its disks go before the cluster, and the vault remains", async () => {
-  edit({ queue: queue({ replicas: 1 }) });
-  expect(await said(0, "down dev --yes --delete-data queue")).toMatch(
-    /deleted the data of queue[^]*dev-infra +✓ down[^]*left behind\s+the key vault/,
-  );
+test("down deletes the disks of a named app, warns of the others, and leaves the vault", async () => {
+  edit({ queue: queue({ replicas: 1, volumes: { "/data": "16Gi", "/logs": "1Gi" } }), web: queue({ replicas: 1 }) });
+  await said(0, UP);
+  const output = await said(0, "down dev --yes --delete-data queue");
+  expect(output).toMatch(/deleted the data of queue[^]*dev-infra +✓ down[^]*left behind\s+the key vault/);
+  expect(new Set(output.match(/app \w+(?=: its disks .* will be lost)/g))).toEqual(new Set(["app web"]));
 });

@@ -8,7 +8,7 @@ import { beforeDeletingDisks } from "./data/before-down";
 import { noteBackups } from "./data/catalogue";
 import { prepareDeletion } from "./data/deletion";
 import { reportLeftBehind } from "./data/left-behind";
-import { appsWithDisks, refuseLosingDisks } from "./data/volumes";
+import { appsWithDisks } from "./data/volumes";
 import type { Deployment } from "./deployment";
 import { destroyLayer } from "./destroy";
 import { look, lookAgain } from "./look";
@@ -26,9 +26,6 @@ export async function down(deployment: Deployment): Promise<void> {
 
   const wanted = wantedVolumes(deployment.stacks.software);
   const apps = appsWithDisks(existing, wanted);
-  const losing = layers.includes("infra") && refuseLosingDisks(existing, environment.name, apps, names);
-  if (losing) throw losing;
-
   let warning = warnOfDisks(deployment, existing, deployed);
   const deleteData = await prepareDeletion(deployment, existing, {
     targets: names.map((name) => ({ name })),
@@ -79,13 +76,20 @@ async function refuseOutOfOrder(deployment: Deployment, existing: Existing, depl
   });
 }
 
-/** Says what deleting the cluster does to each database, unless that has been said, or refuses to go on. */
+/** Says what deleting the cluster does to each database and disk, unless that has been said, or refuses to go on. */
 function warnOfDisks(deployment: Deployment, existing: Existing, willStop: boolean, said?: string): string | undefined {
   const { environment, options, layers, progress } = deployment;
   if (!layers.includes("infra")) return undefined;
   const skipLastBackup = skipsLastBackup();
   const { deleteData = [] } = options;
-  const { refusal, warnings } = beforeDeletingDisks(existing, { environment, deleteData, willStop, skipLastBackup });
+  const apps = appsWithDisks(existing, wantedVolumes(deployment.stacks.software));
+  const { refusal, warnings } = beforeDeletingDisks(existing, {
+    environment,
+    deleteData,
+    willStop,
+    skipLastBackup,
+    apps,
+  });
   if (refusal) throw refusal;
   const warning = warnings.map((text) => `! ${text}`).join("\n") || undefined;
   if (warning && warning !== said) progress.say(warning);

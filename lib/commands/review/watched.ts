@@ -75,23 +75,17 @@ function differences(before: readonly Watched[], after: readonly Watched[]): str
 
 /** Dropped databases and volumes, and changes to the settings that guard data, state and the API server. */
 export function watchedChanges({ before, after }: StackChange): string[] {
-  const compare = (find: typeof databasesOf, dropped: (name: string) => string): string[] => {
+  const compare = (kind: string, find: typeof databasesOf): string[] => {
     const kept = find(after);
     return [...find(before)].flatMap(([name, was]) => {
       const is = kept.get(name);
-      return is ? differences(was, is) : dropped(`${code(name)} is removed, renamed or moved`);
+      if (is) return differences(was, is);
+      return `**Data loss**: ${kind} ${code(name)} is removed, renamed or moved. \`drydock up\` refuses this without \`--delete-data\``;
     });
   };
   return [
-    ...compare(
-      databasesOf,
-      (what) => `**Data loss**: database ${what}. \`drydock up\` refuses this without \`--delete-data\``,
-    ),
-    ...compare(
-      volumesOf,
-      (what) =>
-        `**Data**: volume ${what}. Its disks stay, and \`drydock up\` starts no app on empty ones in their place`,
-    ),
+    ...compare("database", databasesOf),
+    ...compare("volume", volumesOf),
     ...(before && after ? differences(platformOf(before), platformOf(after)) : []),
   ];
 }

@@ -4,6 +4,7 @@ import type { Environment } from "../../../model/environment";
 import { archiveOf, type Database } from "../../../runtime/cnpg";
 import { archivedUntil, refuseBackup } from "../../../runtime/health/backup";
 import type { Decision } from "./before-up";
+import { lostDisks } from "./volumes";
 
 export interface DownRequest {
   readonly environment: Pick<Environment, "name" | "databases">;
@@ -11,6 +12,8 @@ export interface DownRequest {
   /** Whether the software layer has yet to be destroyed, which backs up each database as it stops it. */
   readonly willStop: boolean;
   readonly skipLastBackup?: boolean;
+  /** The apps that have disks in the cluster. */
+  readonly apps?: readonly string[];
 }
 
 interface Consequence {
@@ -78,17 +81,21 @@ function consequencesOf(existing: Existing, request: DownRequest): Consequence[]
   return [...new Set(names)].map((name) => ofUnseen(existing, name));
 }
 
-/** What becomes of each database when the cluster is deleted, and whether that must wait for a last backup. */
+/** What becomes of each database and disk when the cluster is deleted, and whether that must wait for a last backup. */
 export function beforeDeletingDisks(existing: Existing, request: DownRequest): Decision {
   if (!existing.cluster) return { warnings: [] };
-  const { environment, deleteData, skipLastBackup } = request;
+  const { environment, deleteData, skipLastBackup, apps = [] } = request;
   // What becomes of the named ones is said next, in full.
   const consequences = consequencesOf(existing, request).filter(({ name }) => !deleteData.includes(name));
   const linesOf = (some: readonly Consequence[]): string[] => some.map(({ name, text }) => `database ${name}: ${text}`);
   const unseen = existing.unseen ? [`the cluster was not looked into, as ${existing.unseen}`] : [];
   const unproven = consequences.filter((consequence) => consequence.unproven);
   const heading = `taking down ${environment.name}-infra deletes the cluster, and every disk in it with it`;
-  const warnings = [[heading, ...linesOf(consequences), ...unseen].join("\n  ")];
+  const disks = lostDisks(
+    existing,
+    apps.filter((app) => !deleteData.includes(app)),
+  );
+  const warnings = [[heading, ...linesOf(consequences), ...disks, ...unseen].join("\n  ")];
   if (unproven.length === 0 || skipLastBackup) return { warnings };
   const summary = `${environment.name}: no disk was deleted, as the last WAL is not known to be archived`;
   const refusal = new DrydockError(summary, {

@@ -5,7 +5,7 @@ import { type AppVolume, volumeTitle } from "../../../model/volumes";
 import { unique } from "../../../records";
 import { without } from "../../../runtime/claims";
 import { refuseEmptyDisks, refuseShrinking } from "../../../runtime/health/volume-change";
-import { deleteFlags } from "../../../runtime/replacement";
+import { waysOut } from "../../../runtime/replacement";
 import { plural } from "../../../text";
 import type { Decision } from "./before-up";
 
@@ -15,7 +15,7 @@ export interface VolumesRequest {
   readonly environment: Pick<Environment, "name" | "protect">;
   readonly wanted: readonly AppVolume[];
   readonly deleteData: readonly string[];
-  /** The apps whose disks may stay behind while empty ones are made. */
+  /** The apps whose disks may stay in the cluster, though the file no longer has them. */
   readonly mayLeave: readonly string[];
 }
 
@@ -28,6 +28,20 @@ function refuseProtected(
   return new DrydockError(`${environment.name} has \`protect: true\`, so no volume may leave it; nothing was applied`, {
     details: dropped.map((title) => `${title} is no longer in the environment file`),
     next: "put it back as it was; or, if you mean it, set `protect: false` first",
+  });
+}
+
+function refuseDropping(
+  { volumes }: Seen,
+  request: VolumesRequest,
+  named: readonly string[],
+): DrydockError | undefined {
+  const dropped = without(volumes, request.wanted).filter(({ app, size }) => size && !named.includes(app));
+  if (dropped.length === 0) return undefined;
+  const summary = `${request.environment.name}: this change would drop ${plural(dropped.length, "a volume", "volumes")}; nothing was applied`;
+  return new DrydockError(summary, {
+    details: dropped.map((volume) => `${volumeTitle(volume)} has disks, and is no longer in the environment file`),
+    next: waysOut(dropped.map(({ app }) => app)),
   });
 }
 
@@ -64,10 +78,12 @@ function warningsOn({ volumes, rememberedVolumes, unseen }: Seen, { wanted, dele
 /** What `up` must refuse or say about apps' disks, before it changes any layer. */
 export function beforeChangingVolumes(existing: Seen, request: VolumesRequest): Decision {
   const { environment, wanted, deleteData, mayLeave } = request;
+  const named = [...deleteData, ...mayLeave];
   const refusal =
     refuseProtected(existing, request) ??
-    refuseEmptyDisks(environment.name, existing.volumes, wanted, [...deleteData, ...mayLeave]) ??
-    refuseSizes(existing, request);
+    refuseEmptyDisks(environment.name, existing.volumes, wanted, named) ??
+    refuseSizes(existing, request) ??
+    refuseDropping(existing, request, named);
   return { refusal, warnings: refusal ? [] : warningsOn(existing, request) };
 }
 
@@ -77,22 +93,10 @@ export function appsWithDisks({ cluster, unseen, volumes, spareDisks }: Seen, wa
   return unique(held.flatMap(({ app }) => app ?? [])).sort();
 }
 
-/** Nothing backs up an app's disks, so the cluster goes only once each app has been named. */
-export function refuseLosingDisks(
-  { unseen, volumes }: Seen,
-  environment: string,
-  apps: readonly string[],
-  deleteData: readonly string[],
-): DrydockError | undefined {
-  const unnamed = apps.filter((app) => !deleteData.includes(app));
-  if (unnamed.length === 0) return undefined;
-  const describe = (app: string): string => {
+/** What deleting the cluster does to these apps' disks. Nothing backs them up. */
+export function lostDisks({ volumes }: Seen, apps: readonly string[]): string[] {
+  return apps.map((app) => {
     const paths = unique(volumes.filter((volume) => volume.app === app).map(({ path }) => path)).join(", ");
-    return `app ${app}: its disks${paths && ` at ${paths}`} have no backup, so their data would be lost`;
-  };
-  const summary = `${environment}: its cluster ${unseen ? "may hold" : "holds"} the disks of ${plural(unnamed.length, "an app", "apps")}; nothing was changed`;
-  return new DrydockError(summary, {
-    details: [...unnamed.map(describe), ...(unseen ? [`the cluster was not looked into, as ${unseen}`] : [])],
-    next: `copy out what you need, then run \`drydock down ${environment} ${deleteFlags([...deleteData, ...unnamed])}\`; or keep the cluster and its disks with \`--layer software\``,
+    return `app ${app}: its disks${paths && ` at ${paths}`} have no backup, so their data will be lost`;
   });
 }
