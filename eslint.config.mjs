@@ -36,7 +36,7 @@ const DIRECTIONS = {
     ["check/", "review/", "doctor/", "init/", "workdir/", "*"].map((name) => [`lib/commands/${name}`, COMMAND]),
   ),
   "lib/cli/": [...COMMAND, "lib/commands/", "sandbox/"],
-  "constructs/": [...MODEL, ...CONTRACTS, "lib/config/manifests", "lib/config/values-files"],
+  "constructs/": [...MODEL, ...CONTRACTS, "lib/config/manifests", "lib/config/values-files", "lib/config/schema/cron"],
   "stacks/app": [...MODEL, "stacks/", "constructs/", "lib/config/load", "lib/cli/reporter"],
   "stacks/": [...MODEL, ...CONTRACTS, "constructs/", "lib/inventory/stack-json"],
   // It is the independent check on the gate, the constructs and the commands.
