@@ -59,6 +59,13 @@ function read(mountPath: string, source: string, directory: string): MountedFile
   }
 }
 
+/** Why Linux could not run a file that is meant as a script. */
+export function scriptFlaw({ content, isText }: MountedFile): string | undefined {
+  const text = isText ? content : Buffer.from(content, "base64").toString();
+  if (text.startsWith("\uFEFF#!")) return "a byte-order mark";
+  return /^#![^\n]*\r/.test(text) ? "Windows line endings" : undefined;
+}
+
 function sizeProblem(files: readonly MountedFile[]): FileProblem | undefined {
   const all = Buffer.from(files.map(({ content }) => content).join(""));
   const over = (size: number, most: number, how = ""): FileProblem | undefined =>

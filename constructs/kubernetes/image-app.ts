@@ -6,14 +6,15 @@ import { DEFAULTS } from "../../lib/model/defaults";
 import type { Autoscale, PortSettings } from "../../lib/model/environment";
 import { hash } from "../../lib/model/names";
 import { MOST_ZONES } from "../../lib/model/pods";
-import { headlessService, type Port, portsOf } from "../../lib/model/ports";
+import { headlessService, type Port, PORT_NAME, portsOf } from "../../lib/model/ports";
 import { replicasOf } from "../../lib/model/workloads";
 import { Component } from "../terraform/component";
 import type { DataKeeper } from "./data-keeper";
-import { customized, releaseOf } from "./image-release";
+import { checkShortName, customized, releaseOf } from "./image-release";
 import { type PodFiles, podFiles } from "./pod-files";
 import { zoneSpread } from "./pod-parts";
 import {
+  checkLimits,
   metadataOf,
   podDependencies,
   type PodProps,
@@ -154,6 +155,14 @@ function checkProps(scope: Construct, props: ImageAppProps): void {
   if (port !== undefined && Object.keys(ports).length > 0) {
     throw new UserError(`${scope.node.path}: it has both port and ports`, { next: "keep one of the two" });
   }
+  const misnamed = Object.keys(ports).find((name) => !PORT_NAME.test(name));
+  if (misnamed !== undefined) {
+    throw new UserError(`${scope.node.path}: ${misnamed} cannot name a port`, {
+      next: "use up to 15 lower-case letters, digits and hyphens",
+    });
+  }
+  checkLimits(scope, props);
+  if (props.volumes) checkShortName(scope, props, "StatefulSet");
   if (autoscale && (least < 1 || least > autoscale.max)) {
     throw new UserError(`${scope.node.path}: it cannot scale from ${least} to ${autoscale.max} pods`, {
       next: "set replicas to at least 1, and autoscale.max to no less",

@@ -1,13 +1,15 @@
 import { Fn, type ITerraformDependable, TerraformLocal, Token } from "cdktf";
 import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
+import { everFires, parseCron } from "../../lib/config/schema/cron";
+import { UserError } from "../../lib/errors";
 import { DEFAULTS } from "../../lib/model/defaults";
 import { hash } from "../../lib/model/names";
 import { Component } from "../terraform/component";
 import { json } from "../terraform/text";
-import { customized, releaseOf } from "./image-release";
+import { checkShortName, customized, releaseOf } from "./image-release";
 import { type PodFiles, podFiles } from "./pod-files";
-import { metadataOf, podDependencies, type PodProps, podTemplate, serviceAccountOf } from "./pod-template";
+import { checkLimits, metadataOf, podDependencies, type PodProps, podTemplate, serviceAccountOf } from "./pod-template";
 
 export interface ImageJobProps extends Omit<PodProps, "healthPath" | "healthCommand"> {
   /** Five cron fields, in UTC. The name can then have at most 52 characters. @default it runs once for each spec */
@@ -32,8 +34,17 @@ function jobSpecOf(props: ImageJobProps, files: PodFiles): object {
   };
 }
 
-function workloadOf(props: ImageJobProps, files: PodFiles): KubeObject {
-  const { schedule } = props;
+/** As Kubernetes reads it, which has no 7 for Sunday. */
+function scheduleOf(scope: Construct, { schedule }: ImageJobProps): string | undefined {
+  if (schedule === undefined || Token.isUnresolved(schedule)) return schedule;
+  const parsed = parseCron(schedule);
+  if (parsed && everFires(parsed)) return parsed;
+  throw new UserError(`${scope.node.path}: "${schedule}" is not a cron schedule that ever comes due`, {
+    next: 'write minute, hour, day, month and weekday, such as "0 2 * * *"',
+  });
+}
+
+function workloadOf(props: ImageJobProps, files: PodFiles, schedule?: string): KubeObject {
   const metadata = metadataOf(props);
   const job = jobSpecOf(props, files);
   if (schedule === undefined) return { apiVersion: "batch/v1", kind: "Job", metadata, spec: job };
@@ -59,8 +70,12 @@ export class ImageJob extends Component {
   constructor(scope: Construct, id: string, props: ImageJobProps) {
     super(scope, id);
     const { name, namespace, timeoutSeconds = DEFAULTS.timeoutSeconds } = props;
+    const schedule = scheduleOf(this, props);
+    if (schedule) checkShortName(this, props, "CronJob");
+    checkLimits(this, props);
     const files = podFiles(this, metadataOf(props), props.files);
-    const objects = customized(this, [serviceAccountOf(props), ...files.objects, workloadOf(props, files)], props);
+    const workload = workloadOf(props, files, schedule);
+    const objects = customized(this, [serviceAccountOf(props), ...files.objects, workload], props);
     const named = objects.map((object) => (object.kind === "Job" ? namedAfterSpec(this, object, objects) : object));
     const release = releaseOf(this, props, named, podDependencies(this, props));
     this.healthy = release.waitUntil({ kind: "job", namespace, name, timeoutSeconds });

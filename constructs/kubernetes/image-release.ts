@@ -1,8 +1,9 @@
-import type { ITerraformDependable } from "cdktf";
+import { type ITerraformDependable, Token } from "cdktf";
 import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { UserError } from "../../lib/errors";
 import { applyPatches, PatchError } from "../../lib/model/patch";
+import { LONGEST_NAME } from "../../lib/model/ports";
 import { type JsonObject, transformed } from "../terraform/transform";
 import { Manifests } from "./manifests";
 import type { PodProps } from "./pod-template";
@@ -28,6 +29,13 @@ export function customized(scope: Construct, objects: readonly KubeObject[], pro
     throw new UserError(`${scope.node.path}: patch turned ${before[index]} into ${identityOf(object)}`, {
       next: "leave its type, name and namespace as they are",
     });
+  });
+}
+
+export function checkShortName(scope: Construct, { name }: PodProps, kind: "CronJob" | "StatefulSet"): void {
+  if (Token.isUnresolved(name) || name.length <= LONGEST_NAME) return;
+  throw new UserError(`${scope.node.path}: the name of a ${kind} has at most ${LONGEST_NAME} characters`, {
+    next: "shorten it",
   });
 }
 

@@ -6,6 +6,7 @@ import { DEFAULTS } from "../../lib/model/defaults";
 import type { ContainerSettings } from "../../lib/model/environment";
 import type { Patch } from "../../lib/model/patch";
 import { type Port, probedPort } from "../../lib/model/ports";
+import { quantity } from "../../lib/quantity";
 import { sortedEntries, unique } from "../../lib/records";
 import type { Transform } from "../terraform/transform";
 import type { NapPool } from "./nap-pool";
@@ -159,6 +160,16 @@ export function podTemplate(props: PodProps, parts: PodParts): object {
       ...parts.spec,
     },
   };
+}
+
+export function checkLimits(scope: Construct, props: PodProps): void {
+  for (const key of ["cpu", "memory"] as const) {
+    const [request, limit] = [props[key] ?? DEFAULTS.image[key], props.limits?.[key]];
+    if (!(quantity(request) > quantity(limit))) continue;
+    throw new UserError(`${scope.node.path}: its ${key} limit ${limit} is below the request ${request}`, {
+      next: `raise limits.${key}, or lower ${key}`,
+    });
+  }
 }
 
 /** What must be there before such a pod can start. */

@@ -1,6 +1,12 @@
 import { DEFAULTS } from "./defaults";
 import type { ImageAppSettings, PortSettings } from "./environment";
 
+/** What Kubernetes takes as the name of a container's port. */
+export const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/;
+
+/** Kubernetes adds 11 characters to the name of a CronJob or a StatefulSet, and puts that in a label. */
+export const LONGEST_NAME = 52;
+
 /** The one that `port` gives has no name. */
 export interface Port extends PortSettings {
   readonly name?: string;

@@ -4,7 +4,7 @@ import { collection, pathOf } from "./collections";
 import type { Task } from "./contract";
 import { isTrue } from "./health/objects";
 import { waiting } from "./health/verdict";
-import { clearsItself, type KubeWorkload, WATCHED_ANNOTATION } from "./health/workload";
+import { type KubeWorkload, WATCHED_ANNOTATION } from "./health/workload";
 import { withHelmMarks } from "./helm-marks";
 import { workloadsOfRelease } from "./release";
 import type { Wait } from "./wait";
@@ -42,7 +42,8 @@ export async function retryFailedJob(wait: Wait, task: Extract<Task, { kind: "jo
   const { name, namespace } = declared.metadata;
   const path = pathOf("Job", declared.metadata);
   const found = await wait.retry(() => client.get<KubeWorkload>(path));
-  if (found ? isTrue(found, "Complete") : clearsItself(declared)) return;
+  // One that is gone is made again, even if it has cleared itself away: it may have failed.
+  if (found && isTrue(found, "Complete")) return;
 
   const hasFailed = found && isTrue(found, "Failed") && found.metadata.annotations?.[WATCHED_ANNOTATION];
   if (hasFailed) {

@@ -5,6 +5,9 @@ import { HEAD, readBytes, said } from "./support";
 const folder = scratch();
 write(folder, "config/a.json", "{}");
 write(folder, "key.pem", "-----BEGIN EC PRIVATE KEY-----\n");
+write(folder, "crlf.sh", "#!/bin/sh\r\ntrue\r\n");
+write(folder, "marked.sh", "\ufeff#!/bin/sh\n");
+write(folder, "plain.sh", "#!/bin/sh\nprintf '\r\n'\n");
 write(folder, "long.txt", "a".repeat(300 * 1024));
 write(folder, "huge.txt", "a".repeat(600 * 1024));
 write(folder, "noise.bin", createHash("shake256", { outputLength: 200 * 1024 }).digest());
@@ -23,6 +26,12 @@ test.each([
   [`host: a.example.com, ports: { a: ${port(443, "tls")} }`, "conflict apps.api.host: the gateway"],
   [`healthPath: /ok, ports: { a: ${port(90, "grpc")} }`, "conflict apps.api.healthPath: a probe"],
   [`healthPath: /ok, ports: { a: ${port(53, "udp")} }`, "conflict apps.api.healthPath: a probe"],
+  [`host: a.example.com, ports: { a: ${port(5672, "tcp")} }`, "conflict apps.api.host: the gateway"],
+  ["host: a.example.com, ports: { https: 8443 }", "app-doubt apps.api.ports.https: by its name"],
+  ["host: a.example.com, ports: { tcp-x: 80 }", "takes this port for tcp"],
+  ["files: { /a: crlf.sh }", "app-doubt apps.api.files./a: this script has Windows line endings"],
+  ["files: { /a: marked.sh }", "this script has a byte-order mark"],
+  ["job: true, patch: [{ kind: Job, merge: { spec: { ttlSecondsAfterFinished: 0 } } }]", "app-doubt apps.api.patch[0]"],
   ["cpu: { request: 2, limit: 500m }", "conflict apps.api.cpu.limit: the limit 500m is below"],
   ["memory: { request: 1Gi, limit: 1G }", "conflict apps.api.memory.limit"],
   ["replicas: { min: 3, max: 2 }", "conflict apps.api.replicas.max"],
@@ -52,7 +61,7 @@ test.each([
   ["replicas: { min: 3 }", "missing-key apps.api.replicas.max"],
   ["files: { /a: /etc/a }", "invalid-value apps.api.files./a"],
   [patch("kind: deployment"), "invalid-value apps.api.patch[0].kind"],
-])("{ %s } is refused", (more, expected, count = 1) => {
+])("{ %s } draws a finding", (more, expected, count = 1) => {
   expect(ofApp(more)).toEqual(Array(count).fill(expect.stringContaining(expected)));
 });
 
@@ -60,6 +69,8 @@ test.each([
   `ports: { dns: ${port(53, "udp")}, dns-tcp: 53 }, healthPath: /ok`,
   `host: a.example.com, ports: { rpc: ${port(90, "grpc")} }`,
   "files: { /data/a: config/a.json, /data/ab: long.txt }, volumes: { /data: 1Gi, /data/logs: 1Gi }",
+  `host: a.example.com, ports: { https: ${port(80, "http")}, tcp-x: 81 }`,
+  "files: { /a: plain.sh }",
   "job: true, port: none",
   "job: false, schedule: '0 1 * * *'",
   "replicas: { min: 2, max: 2 }, cpu: { request: 1, limit: 1000m }",

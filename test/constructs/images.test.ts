@@ -230,6 +230,9 @@ test("a schedule is in UTC, never overlaps, and labels its runs so that status f
 
 test.each([
   [() => ({ port: 80, ports: { web: { port: 80 } } }), "both port and ports"],
+  [() => ({ ports: { Web_UI: { port: 80 } } }), "Web_UI cannot name a port"],
+  [() => ({ cpu: "2", limits: { cpu: "1" } }), "cpu limit 1 is below the request 2"],
+  [() => ({ name: "a".repeat(53), volumes: { "/data": "1Gi" } }), "StatefulSet has at most 52"],
   [() => ({ autoscale: { max: 1 } }), "cannot scale from 2 to 1"],
   [() => ({ volumes: { "/data": "1Gi" } }), "volumes need a keeper"],
   [() => ({ files: { "/a": "no-such-file" } }), "its files cannot be used"],
@@ -241,4 +244,13 @@ test.each([
   ],
 ])("the construct refuses props that cannot work (%#)", (props, message) => {
   expect(() => own(ImageApp, props)).toThrow(message);
+});
+
+test.each([
+  [{ schedule: "nightly" }, "is not a cron schedule"],
+  [{ schedule: "0 0 31 2 *" }, "is not a cron schedule"],
+  [{ schedule: "0 1 * * *", name: "a".repeat(53) }, "CronJob has at most 52"],
+  [{ limits: { memory: "64Mi" } }, "memory limit 64Mi is below the request 128Mi"],
+])("a job refuses %j", (props, message) => {
+  expect(() => own(ImageJob, () => props)).toThrow(message);
 });

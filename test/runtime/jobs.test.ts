@@ -95,7 +95,7 @@ describe("before its wait, a Job", () => {
     expect(await writesFor(found)).toEqual(writes);
   });
 
-  test("that has cleared itself away is not made again", async () => {
-    expect(await writesFor(undefined, { ttlSecondsAfterFinished: 0 })).toEqual([]);
+  test("that has cleared itself away is not taken for complete", async () => {
+    expect(await writesFor(undefined, { ttlSecondsAfterFinished: 0 })).toEqual([create, mark]);
   });
 });

@@ -5,7 +5,7 @@ import type { Path } from "../../finding";
 import type { Context } from "../context";
 import { checkAmounts } from "./containers/amounts";
 import { checkFiles, checkMounts } from "./containers/files";
-import { checkJob, checkName, checkPatchTargets } from "./containers/kinds";
+import { checkJob, checkJobRecord, checkName, checkPatchTargets } from "./containers/kinds";
 import { checkPortNumbers, checkProtocols } from "./containers/ports";
 
 /** What Linux lets a program be given as one argument or variable, with its closing zero. */
@@ -34,7 +34,7 @@ function checkCommands({ path, settings: app }: ImageWorkload, { report }: Conte
 }
 
 const IMAGE_RULES = [
-  ...[checkJob, checkName, checkPortNumbers, checkProtocols, checkAmounts],
+  ...[checkJob, checkJobRecord, checkName, checkPortNumbers, checkProtocols, checkAmounts],
   ...[checkCommands, checkFiles, checkMounts, checkPatchTargets],
 ];
 

@@ -1,11 +1,18 @@
 import type { ImageWorkload } from "../../../../model/workloads";
-import { readMountedFiles } from "../../../../mounted-files";
+import { readMountedFiles, scriptFlaw } from "../../../../mounted-files";
 import type { Context } from "../../context";
 
 export function checkFiles({ path, settings }: ImageWorkload, { projectDirectory, report }: Context): void {
   const { files, problems } = readMountedFiles(settings.files ?? {}, projectDirectory);
   for (const { rule, mountPath, message, fix } of problems) {
     report(rule, [...path, "files", ...(mountPath ? [mountPath] : [])], message, fix);
+  }
+  for (const file of files) {
+    const flaw = scriptFlaw(file);
+    if (!flaw) continue;
+    const message = `this script has ${flaw}, and arrives as it is, so Linux will not find its interpreter`;
+    const fix = "save it as UTF-8 with no mark and LF endings, and give it `eol=lf` in .gitattributes";
+    report("app-doubt", [...path, "files", file.mountPath], message, fix);
   }
   for (const { mountPath } of files.filter(({ content }) => /^-----BEGIN [A-Z ]*PRIVATE KEY/m.test(content))) {
     const message = "this holds a private key, and files are stored in the JSON, in state and in a ConfigMap";

@@ -1,10 +1,8 @@
 import { applyPatches, type Patchable, PatchError } from "../../../../model/patch";
-import { headlessService, portsOf } from "../../../../model/ports";
+import { headlessService, LONGEST_NAME, portsOf } from "../../../../model/ports";
 import type { ImageWorkload } from "../../../../model/workloads";
+import { isRecord } from "../../../../records";
 import type { Context } from "../../context";
-
-/** Kubernetes adds 11 characters to the name of a CronJob or a StatefulSet, and puts that in a label. */
-const LONGEST_NAME = 52;
 
 const NOT_FOR_JOBS = {
   "it has no Service": ["host", "port", "ports"],
@@ -24,6 +22,21 @@ export function checkJob({ kind, path, settings }: ImageWorkload, { report, cite
     for (const key of keys.filter((key) => settings[key] !== undefined && settings[key] !== "none")) {
       report("no-effect", [...path, key], `with ${cause} it runs to completion, and ${why}`, "remove one of the two");
     }
+  }
+}
+
+/** The finished Job is the only record that it has run. */
+export function checkJobRecord({ kind, path, settings }: ImageWorkload, { report }: Context): void {
+  for (const [index, patch] of (kind === "job" ? (settings.patch ?? []) : []).entries()) {
+    const spec = patch.merge?.spec;
+    if (patch.kind !== "Job" || !isRecord(spec) || typeof spec.ttlSecondsAfterFinished !== "number") continue;
+    const message = "once its Job is cleared away, any upgrade of the app runs it again, even one for a new timeout";
+    report(
+      "app-doubt",
+      [...path, "patch", index],
+      message,
+      "remove ttlSecondsAfterFinished: only the latest Job is kept",
+    );
   }
 }
 

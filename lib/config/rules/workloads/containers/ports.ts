@@ -7,6 +7,9 @@ import type { Context } from "../../context";
 /** Istio's sidecar listens on these, in the pod's own network. */
 const SIDECAR_PORTS = [15000, 15001, 15006, 15020, 15021, 15090];
 
+/** Where a port has no protocol, Istio takes one from the start of its name. These are not HTTP. */
+const NAMES_ANOTHER_PROTOCOL = /^(https|tls|tcp|mongo|mysql|redis)(?=-|$)/;
+
 const isUdp = ({ protocol }: Port): boolean => protocol === "udp";
 
 function pathOf({ path }: ImageWorkload, { name }: Port): Path {
@@ -41,9 +44,15 @@ export function checkProtocols(app: ImageWorkload, { report, cite }: Context): v
   const [first] = ports;
   if (kind !== "image" || !first) return;
   const speaks = (port: Port): string => `${cite(pathOf(app, port))} is ${port.protocol}`;
-  if (settings.host && (isUdp(first) || first.protocol === "tls")) {
+  if (settings.host && ["udp", "tls", "tcp"].includes(first.protocol ?? "")) {
     const message = `the gateway sends plain HTTP or gRPC to the first port, and ${speaks(first)}`;
     report("conflict", [...path, "host"], message, "put such a port first, or remove the host");
+  }
+  const implied = first.protocol ? undefined : NAMES_ANOTHER_PROTOCOL.exec(first.name ?? "")?.[0];
+  if (settings.host && implied) {
+    const message = `by its name Istio takes this port for ${implied}, and ${cite([...path, "host"])} sends it plain HTTP`;
+    const fix = "give it `protocol: http` if that is what it speaks, or put such a port first";
+    report("app-doubt", pathOf(app, first), message, fix, [...pathOf(app, first), "protocol"]);
   }
   const probed = probedPort(ports) ?? first;
   if (settings.healthPath && (isUdp(probed) || probed.protocol === "grpc")) {
