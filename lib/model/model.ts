@@ -82,11 +82,12 @@ export function istioRevisionOf(
   return cluster.istioRevisions[cluster.canaryNamespaces.includes(namespace) ? 1 : 0];
 }
 
-/** The fewest nodes that a pool's workloads can run on: a database takes one in each zone that it spreads over. */
+/** The fewest nodes that a pool's workloads can run on: a database takes one a zone, and an app with disks one a pod. */
 export function fewestNodes({ workloads }: Model, pool: string): number {
-  const nodes = workloads.map(({ kind, pods }) =>
-    pods?.pool === pool ? Math.min(pods.zones, kind === "database" ? Infinity : 1) : 0,
-  );
+  const nodes = workloads.map(({ kind, pods }) => {
+    if (pods?.pool !== pool) return 0;
+    return pods.apart ? pods.count : Math.min(pods.zones, kind === "database" ? Infinity : 1);
+  });
   return Math.max(0, ...nodes);
 }
 

@@ -14,6 +14,8 @@ export interface Pods {
   readonly count: number;
   /** Their spread takes at least this many zones, and so as many nodes. */
   readonly zones: number;
+  /** Each takes a node that none of the others is on. */
+  readonly apart?: boolean;
   /** What each requests, with its sidecar. */
   readonly needs: Amounts;
   readonly sidecar?: string;

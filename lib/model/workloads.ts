@@ -91,12 +91,16 @@ export function appOf(
   const count = kind === "image" ? replicasOf(settings) : 1;
   const { pool, cpu = DEFAULTS.image.cpu, memory = DEFAULTS.image.memory } = settings;
   const requests = requestsOf(cpu, memory, isMeshed ? SIDECARS.istio : undefined);
+  // A disk cannot leave its zone, so pods that have one only prefer to spread.
+  const spread = settings.volumes
+    ? { zones: Math.min(count, 1), apart: true }
+    : { zones: Math.min(count, MOST_ZONES.app) };
   return {
     ...common,
     kind,
     settings,
     secrets: unique([...secrets, ...secretsNamedBy(settings)]),
-    pods: { path, pool, count, zones: Math.min(count, MOST_ZONES.app), ...requests },
+    pods: { path, pool, count, ...spread, ...requests },
     route: route(name, kind === "image" ? firstPort(settings) : undefined),
   };
 }

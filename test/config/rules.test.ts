@@ -34,6 +34,7 @@ beforeAll(() => jest.useFakeTimers({ now: new Date("2026-12-25") }));
 // What is said; a file that draws it, and nothing else; the nearest file that does not.
 // prettier-ignore
 const CASES = [
+  [/^conflict pools.p.limits.cpu: .*3 nodes that apps.api .* for a pod each/, pool("limits: { cpu: 8 }") + app("replicas: 3, volumes: { /d: 1Gi }"), pool("limits: { cpu: 8 }") + app("replicas: 3")],
   [/^syntax/, "tags: [", "tags: {}"],
   [/^unknown-key grafanna: .*did you mean "grafana"/, "grafanna: true", "grafana: true"],
   [/^unknown-key databases.main.name_space: .*"namespace"/, "databases: { main: { name_space: shop } }", db()],

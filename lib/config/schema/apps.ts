@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { DEFAULTS } from "../../model/defaults";
+import { PORT_NAME } from "../../model/ports";
 import * as is from "./values";
 import { optional } from "./values";
 import { timeout } from "./workloads";
@@ -36,7 +37,7 @@ const prefix = is
 const portName = z
   .string()
   .regex(
-    /^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/,
+    PORT_NAME,
     is.problem("is not a port's name", "use up to 15 lower-case letters, digits and hyphens, as in `web: 8080`"),
   );
 

@@ -79,13 +79,16 @@ function checkLimit(resource: Resource, machines: readonly Machine[], pool: Pool
   const placeable = pool.pods.filter((pods) => machines.some((machine) => holds(machine, pods)));
   const demands = [
     { least: smallest(machines), what: `the smallest node of ${cite([...pool.path, "vcpus"])}` },
-    ...placeable.map((pods) => ({
-      least: pods.zones * smallest(machines.filter((machine) => holds(machine, pods))),
-      what:
-        pods.zones > 1
-          ? `the ${pods.zones} nodes that ${cite(pods.path)} needs to spread over zones`
-          : `the node that ${cite(pods.path)} needs`,
-    })),
+    ...placeable.map((pods) => {
+      const [nodes, why] = pods.apart ? [pods.count, "for a pod each"] : [pods.zones, "to spread over zones"];
+      return {
+        least: nodes * smallest(machines.filter((machine) => holds(machine, pods))),
+        what:
+          nodes > 1
+            ? `the ${nodes} nodes that ${cite(pods.path)} needs ${why}`
+            : `the node that ${cite(pods.path)} needs`,
+      };
+    }),
     {
       least: placeable.reduce((sum, { count, needs }) => sum + count * needs[resource], 0),
       what: "what the pool's pods request together",
