@@ -11,7 +11,7 @@ test("OSDU deploys from empty, plans no change after that, is healthy, and is to
   if (code !== 0) throw new Error(`exit ${code}:\n${stderr}`);
   const { steps, madeUp, standIns } = JSON.parse(stdout);
   expect(steps.map(({ command }) => command.split(" ")[1])).toEqual(["up", "plan", "status", "down"]);
-  expect(madeUp.toSorted()).toEqual(["airflow-fernet-key", "register-encryption-key"]);
+  expect(madeUp.map((each) => each.split("/")[1]).sort()).toEqual(["airflow-fernet-key", "register-encryption-key"]);
   // As its README says: the 20 services, Elasticsearch's bootstrap, Redis, MinIO and Airflow.
   expect(standIns.filter(({ treatment }) => treatment === "replaced")).toHaveLength(24);
 }, 1_500_000);
