@@ -56,8 +56,9 @@ test("CommonJS and ES modules see the same exports, each of which is a promise",
   expect(imported.split(" ")).toEqual(expect.arrayContaining(required.split(" ")));
   expect(required).toBe(
     "AksAutomatic AzureProvider BackupStorage BarmanPlugin CertManager Chart ClusterRoles CnpgOperator DataKeeper " +
-      "ExternalDns Grafana ImageApp Ingress Manifests Monitoring Namespaces NapPool PolicyGate Postgres " +
-      "ProbeExemption RoleGrant SafeguardsExclusions StrictMtls WorkloadIdentity addEnvironment azureNames loadEnvironment runApp",
+      "ExternalDns ExternalSecrets Grafana ImageApp ImageJob Ingress KeyVault Manifests ManifestsApp Monitoring " +
+      "Namespaces NapPool PolicyGate Postgres ProbeExemption RoleGrant SafeguardsExclusions Secret StrictMtls " +
+      "VaultAccess WorkloadIdentity addEnvironment azureNames loadEnvironment runApp",
   );
 });
 
