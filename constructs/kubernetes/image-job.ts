@@ -49,7 +49,8 @@ function workloadOf(props: ImageJobProps, files: PodFiles, schedule?: string): K
   const job = jobSpecOf(props, files);
   if (schedule === undefined) return { apiVersion: "batch/v1", kind: "Job", metadata, spec: job };
   const jobTemplate = { metadata: { labels: metadata.labels }, spec: job };
-  const spec = { schedule, timeZone: "Etc/UTC", concurrencyPolicy: "Forbid", jobTemplate };
+  // Said outright, so that a schedule that was suspended by hand shows as drift.
+  const spec = { schedule, suspend: false, timeZone: "Etc/UTC", concurrencyPolicy: "Forbid", jobTemplate };
   return { apiVersion: "batch/v1", kind: "CronJob", metadata, spec };
 }
 

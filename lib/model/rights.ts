@@ -29,7 +29,7 @@ export function providersOf({ keyVault }: Environment): string[] {
   return keyVault === true ? [...RESOURCE_PROVIDERS, "Microsoft.KeyVault"] : RESOURCE_PROVIDERS;
 }
 
-const GRANT = {
+export const GRANT = {
   role: "Role Based Access Control Administrator",
   actions: ["Microsoft.Authorization/roleAssignments/write"],
 };

@@ -14,5 +14,5 @@ export function deleteFlags(names: readonly string[]): string {
 
 /** What to do when the data of these would be replaced by nothing. */
 export function waysOut(names: readonly string[]): string {
-  return `put it back as it was; or delete it with \`drydock up ${deleteFlags(names)}\`; or leave it in the cluster with ${ALLOW_DROP_VARIABLE}=${unique(names).join()}`;
+  return `put it back as it was; or delete it with \`drydock up ENV ${deleteFlags(names)}\`; or leave it in the cluster with ${ALLOW_DROP_VARIABLE}=${unique(names).join()}`;
 }

@@ -1,8 +1,9 @@
-import { vaultLeft } from "../../lib/commands/deploy/data/left-behind";
+import { vaultLeaving, vaultLeft } from "../../lib/commands/deploy/data/left-behind";
 import { appsWithDisks, beforeChangingVolumes, lostDisks } from "../../lib/commands/deploy/data/volumes";
 import { DrydockError } from "../../lib/errors";
 import { describeRemain, findRemains } from "../../lib/inventory/data/remains";
 import { findSpareDisks } from "../../lib/inventory/data/spare-disks";
+import { azureNames } from "../../lib/model/names";
 import { volumeName, volumesOfApp } from "../../lib/model/volumes";
 import { volumesAmong } from "../../lib/runtime/claims";
 import { claim, statefulSet } from "../runtime/volumes";
@@ -151,4 +152,15 @@ test.each([
   const environment = { project: "demo", name: "dev", subscriptionId: "1", keyVault };
   const said = remains ? [expect.stringMatching(/^the key vault.*rgv-demo-dev.*vaults\/kvdemodev/)] : [];
   expect(await vaultLeft({ arm: { get }, environment })).toEqual(said);
+});
+
+test("up says that a vault that leaves the file stays in Azure", () => {
+  const environment = { project: "demo", name: "dev", subscriptionId: "1" };
+  const resources = [{ type: "Microsoft.KeyVault/vaults", name: azureNames(environment).vault }];
+  const states = {
+    infra: { resources: [{ attributes: {} }, { attributes: { template_content: JSON.stringify({ resources }) } }] },
+  };
+  expect(vaultLeaving(environment, { states })).toEqual([expect.stringMatching(/^the key vault kvdemodev\w+ stays/)]);
+  expect(vaultLeaving({ ...environment, keyVault: true }, { states })).toEqual([]);
+  expect(vaultLeaving(environment, { states: {} })).toEqual([]);
 });

@@ -100,6 +100,8 @@ test("the fix heals both rollouts, while a Job that fails stops its dependant an
   expect(stderr).not.toContain("is run again");
   expect(await all("hpa", "api")).toEqual([]);
   expect(await uids("pods", "web")).toEqual(web);
+  const { stdout } = await exits(1, sandbox.drydock(["status", "dev", "--no-plan", "--layer", "software"]));
+  expect(stdout).toMatch(/web .*did not finish; what runs now is Deployment web: (\d) of \1 pods ready/);
 });
 
 test("Terraform alone runs the failed Job again", async () => {

@@ -65,12 +65,17 @@ test("CommonJS and ES modules see the same exports, each of which is a promise",
 test("the examples pass the type checker in both module systems, and a wrong prop does not", async () => {
   cpSync(join(ROOT, "examples", "own-app", "main.ts"), join(folder, "own.mts"));
   cpSync(join(ROOT, "examples", "extra-resource", "main.ts"), join(folder, "extra.cts"));
+  cpSync(join(ROOT, "examples", "store", "main.ts"), join(folder, "store.cts"));
   const wrong = 'import type { NapPoolProps } from "aks-drydock";\nexport const vcpus: NapPoolProps["vcpus"] = "4";\n';
   for (const ending of ["mts", "cts"]) write(folder, `wrong.${ending}`, wrong);
   const tsc = [require.resolve("typescript/bin/tsc"), "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
-  const { stdout } = await run(process.execPath, [...tsc, "own.mts", "extra.cts", "wrong.mts", "wrong.cts"], {
-    cwd: folder,
-  });
+  const { stdout } = await run(
+    process.execPath,
+    [...tsc, "own.mts", "extra.cts", "store.cts", "wrong.mts", "wrong.cts"],
+    {
+      cwd: folder,
+    },
+  );
   expect(stdout.trim().split("\n")).toEqual([
     expect.stringMatching(/^wrong.cts.*TS2322/),
     expect.stringMatching(/^wrong.mts.*TS2322/),

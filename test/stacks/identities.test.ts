@@ -1,4 +1,7 @@
+import { dirname } from "node:path";
 import { Manifests, RoleGrant } from "../../index";
+import { rightsOfStack } from "../../lib/inventory/grants/rights";
+import { Inventory } from "../../lib/inventory/inventory";
 import { rightsOf } from "../../lib/model/rights";
 import { clean, read, said } from "../config/support";
 import { guid, synth } from "../support/synth";
@@ -88,6 +91,15 @@ describe("in TypeScript", () => {
   test("an app of the file can be given a role", () => {
     expect(grantsOn(synth(api({ identity: true }), grant).access, QUEUE)[0].principal_id).toContain("identity-app-api");
     expect(() => synth(api({}), grant)).toThrow("the app api has no identity");
+  });
+
+  test("whoever grants that role needs the right on its scope too", () => {
+    const settings = api({ identity: true });
+    const environment = clean(text(settings));
+    const needed = (customize) =>
+      rightsOfStack(environment, Inventory.read(dirname(synth(settings, customize).access.file)));
+    expect(needed()).toEqual(rightsOf(environment, "infra-access"));
+    expect(needed(grant)).toEqual([...needed(), expect.objectContaining({ scope: QUEUE })]);
   });
 
   test("an app of the file can wait for a construct, but not for one that waits for it", () => {

@@ -10,19 +10,16 @@ import { type Database, isStopped } from "../../runtime/cnpg";
 import { collection, listIfServed } from "../../runtime/collections";
 import { POOL_LABEL } from "../../runtime/contract";
 import { runGate } from "../../runtime/gate/run";
-import { failed, healthy } from "../../runtime/health/verdict";
+import { failed, healthy, type Verdict } from "../../runtime/health/verdict";
 import type { WaitOptions } from "../../runtime/wait";
 import { inspectBackups } from "./backups";
 import { driftItems, type Item, itemOf, type Section } from "./item";
+import { leftOverSecrets } from "./secrets";
 
 /** The cluster has had its time to converge, so the gate is asked for its opinion and not to wait. */
 const BRIEFLY = { timeoutSeconds: 10, accessTimeoutSeconds: 1, settleSeconds: 1 };
 const NOT_ASKED = ["unreachable", "azure-rbac", "forbidden", "credentials", "tls"];
 const NOT_DEPLOYED = failed("not deployed", "run `drydock up`");
-const UNFINISHED = failed(
-  "installed, but its last deployment did not finish",
-  "fix what `up` reported, and run it again",
-);
 
 function sectionOf({ kind }: Entry): Section {
   return kind === "platform" || kind === "operator" || kind === "own" ? "platform" : `${kind}s`;
@@ -41,7 +38,20 @@ async function gateItems(options: WaitOptions, { waits }: Deployed): Promise<Ite
   );
 }
 
-function healthItems(environment: Environment, { releases }: Deployed, { health }: Survey): Item[] {
+/** Terraform drops the wait for health before it changes a release, so a failure there or upstream leaves none. */
+async function unfinished(client: KubeClient, release: Deployed["releases"][number]): Promise<Verdict> {
+  const task = { kind: "release", namespace: release.namespace, name: release.name, timeoutSeconds: 0 } as const;
+  const now = release.entry.kind === "app" ? await recheck(client, task, [release]).catch(() => undefined) : undefined;
+  const reason = `installed, but its last deployment did not finish${now ? `; what runs now is ${now.reason}` : ""}`;
+  return failed(reason, "fix what `up` reported, and run it again");
+}
+
+async function healthItems(
+  client: KubeClient,
+  environment: Environment,
+  { releases }: Deployed,
+  { health }: Survey,
+): Promise<Item[]> {
   const { pools, databases, secrets = {}, apps, manifestApps } = environment;
   const declared = { pools, databases, secrets, apps: { ...apps, ...manifestApps } };
   const pathsOf = (app: string): readonly string[] => declared.apps[app]?.paths ?? [];
@@ -53,21 +63,19 @@ function healthItems(environment: Environment, { releases }: Deployed, { health 
     .map(({ entry, task, verdict }) => {
       if (task.kind === "service")
         return itemOf("platform", `route to ${task.host}${pathsOf(task.release).join(", ")}`, verdict);
+      if (task.kind !== "secret") return itemOf(sectionOf(entry), entry.name, verdict);
       // A database's passwords are part of its entry, and say nothing of its health.
-      return task.kind === "secret"
-        ? itemOf("secrets", task.name, verdict)
-        : itemOf(sectionOf(entry), entry.name, verdict);
+      return itemOf("secrets", task.secrets.length > 1 ? `owners in ${entry.name}` : task.name, verdict);
     });
   const absent = (["pools", "databases", "secrets", "apps"] as const).flatMap((section) =>
     Object.keys(declared[section])
       .filter((name) => !items.some((item) => item.section === section && item.name === name))
-      .map((name) => {
-        // Terraform drops the wait for health before it changes the release, and a failure leaves it out.
-        const installed = releases.some(({ entry }) => sectionOf(entry) === section && entry.name === name);
-        return itemOf(section, name, installed ? UNFINISHED : NOT_DEPLOYED);
+      .map(async (name) => {
+        const release = releases.find(({ entry }) => sectionOf(entry) === section && entry.name === name);
+        return itemOf(section, name, release ? await unfinished(client, release) : NOT_DEPLOYED);
       }),
   );
-  return [...items, ...absent];
+  return [...items, ...(await Promise.all(absent))];
 }
 
 /** Backups of the file's databases, and a note on each database that has left the file but not the cluster. */
@@ -118,10 +126,11 @@ export function clusterItems(environment: Environment, deployed: Deployed, repor
       gateItems({ client, reporter }, deployed),
       dataItems(client, environment).catch((error: Error) => [itemOf("backups", "all", error)]),
       diskItems(client),
+      leftOverSecrets(client, environment, deployed),
       certificateItems(client, deployed),
     ]);
     const drift = driftItems("software", found.drifted, found.unchecked);
-    return [...healthItems(environment, deployed, found), ...others.flat(), ...drift];
+    return [...(await healthItems(client, environment, deployed, found)), ...others.flat(), ...drift];
   };
   return withKube(deployed.target, read).catch((error: Error) => [
     itemOf("platform", "cluster", error),

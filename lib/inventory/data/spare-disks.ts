@@ -49,7 +49,7 @@ function unmounted({ namespace, app, path, claims, replicas }: FoundVolume): Spa
         replicas === undefined
           ? [
               "nothing mounts it",
-              `deploy that volume again to use it; or delete it with \`drydock up --delete-data ${app}\``,
+              `deploy that volume again to use it; or delete it with \`drydock up ENV --delete-data ${app}\``,
             ]
           : [
               "its replica is gone",

@@ -3,7 +3,9 @@ import type { Stack } from "../../../clients/terraform/stack";
 import { DrydockError } from "../../../errors";
 import { declaredInPlan, describeLiveGrant, type LiveGrant, undeclared } from "../../../inventory/grants/left-over";
 import { describeGrant, grantsIn, isInPlace, type PlannedGrant } from "../../../inventory/grants/planned";
-import { type Right, rightsOf } from "../../../model/rights";
+import { rightsOfStack } from "../../../inventory/grants/rights";
+import { Inventory } from "../../../inventory/inventory";
+import type { Right } from "../../../model/rights";
 import type { Deployment } from "../deployment";
 import { Recovery } from "../recovery/retry";
 import { unrecordedGrants } from "./revoke";
@@ -11,8 +13,8 @@ import { unrecordedGrants } from "./revoke";
 const LAYER = "infra-access";
 
 /** The rights that the caller lacks for infra-access. Whoever lacks any must not touch its state: it may be closed. */
-export function lackingRights({ arm, environment }: Deployment): Promise<Right[]> {
-  return arm.missing(rightsOf(environment, LAYER));
+export function lackingRights({ arm, environment, stacks }: Deployment): Promise<Right[]> {
+  return arm.missing(rightsOfStack(environment, Inventory.of(stacks[LAYER])));
 }
 
 interface Comparison {

@@ -4,6 +4,7 @@ import { wantedDatabases } from "../../../inventory/stack-json";
 import { allowedToDrop } from "../../../runtime/replacement";
 import type { Deployment } from "../deployment";
 import { beforeUp, type Decision } from "./before-up";
+import { vaultLeaving } from "./left-behind";
 import { beforeChangingVolumes } from "./volumes";
 
 /** What `up` must refuse or say about databases and apps' disks. `plan` says the same. */
@@ -12,5 +13,8 @@ export function decideUp({ environment, layers, options, stacks }: Deployment, e
   const databases = beforeUp(existing, { environment, deleteData, layers, wanted: wantedDatabases(stacks.software) });
   const wanted = wantedVolumes(stacks.software);
   const volumes = beforeChangingVolumes(existing, { environment, deleteData, wanted, mayLeave: allowedToDrop() });
-  return { refusal: databases.refusal ?? volumes.refusal, warnings: [...databases.warnings, ...volumes.warnings] };
+  return {
+    refusal: databases.refusal ?? volumes.refusal,
+    warnings: [...databases.warnings, ...volumes.warnings, ...vaultLeaving(environment, existing)],
+  };
 }

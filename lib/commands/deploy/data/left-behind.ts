@@ -1,7 +1,10 @@
 import { DrydockError } from "../../../errors";
 import { objectsIn } from "../../../inventory/deployed";
 import type { Existing } from "../../../inventory/existing/existing";
-import { backupContainerId, vaultOf } from "../../../model/names";
+import { templateResources } from "../../../inventory/stack-json";
+import type { Environment } from "../../../model/environment";
+import { VAULT_TYPE } from "../../../model/ids";
+import { azureNames, backupContainerId, vaultOf } from "../../../model/names";
 import { isStopped } from "../../../runtime/cnpg";
 import type { Deployment } from "../deployment";
 import { installedReleases } from "../recovery/helm";
@@ -27,6 +30,15 @@ export async function vaultLeft({ arm, environment }: Pick<Deployment, "arm" | "
     return environment.keyVault === true;
   });
   return remains ? [`the key vault, with its values: ${id}`] : [];
+}
+
+/** The plan deletes the record of its template, which reads as if the vault went. */
+export function vaultLeaving(environment: Environment, { states }: Pick<Existing, "states">): string[] {
+  const deployed = (states.infra?.resources ?? []).flatMap(({ attributes }) => templateResources(attributes));
+  const { vault } = azureNames(environment);
+  const leaves =
+    environment.keyVault !== true && deployed.some(({ type, name }) => type === VAULT_TYPE && name === vault);
+  return leaves ? [`the key vault ${vault} stays, with its values: only the record of its deployment goes`] : [];
 }
 
 async function leftInCluster(deployment: Deployment, existing: Existing): Promise<string[]> {
