@@ -4,14 +4,17 @@ import { AksAutomatic } from "../constructs/azure/aks-automatic";
 import type { ExistingCluster } from "../constructs/azure/existing-cluster";
 import type { Identity } from "../lib/model/access";
 import type { Model } from "../lib/model/model";
+import { clusterGroup } from "../lib/model/names";
 
 // How the upper layers find what infra made.
 
 /** Project `a-b` with `c` has the names of project `a` with `b-c`, but not its tags. */
 export function findCluster(stack: Construct, { environment, names }: Model): ExistingCluster {
-  const ownerTags = { project: environment.project, environment: environment.name };
-  const { cluster: name, resourceGroup: resourceGroupName } = names;
-  return AksAutomatic.lookup(stack, "cluster", { name, resourceGroupName, ownerTags });
+  const ownerTags = environment.cluster.existing
+    ? undefined
+    : { project: environment.project, environment: environment.name };
+  const resourceGroupName = clusterGroup(environment);
+  return AksAutomatic.lookup(stack, "cluster", { name: names.cluster, resourceGroupName, ownerTags });
 }
 
 export function findIdentity(stack: Construct, model: Model, { id, name }: Identity): DataAzurermUserAssignedIdentity {

@@ -54,6 +54,8 @@ export interface Principal {
 }
 
 export interface ClusterSettings {
+  /** Somebody else's Automatic cluster, which is only ever read. @default infra makes one */
+  readonly existing?: { readonly name: string; readonly resourceGroup: string };
   /** `major.minor` or `major.minor.patch`. */
   readonly kubernetesVersion: string;
   /** One, or two during a canary upgrade. Workloads use the first, and `canaryNamespaces` the second. */

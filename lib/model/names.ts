@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
-import type { Environment } from "./environment";
+import type { ClusterSettings, Environment } from "./environment";
 import { CLUSTER_TYPE, nameOf, resourceGroupId, resourceId, VAULT_TYPE } from "./ids";
 import type { Layer } from "./layers";
 
 /** As much of an environment as its names follow from. */
-export type EnvironmentKey = Pick<Environment, "project" | "name" | "subscriptionId">;
+export type EnvironmentKey = Pick<Environment, "project" | "name" | "subscriptionId"> & {
+  readonly cluster?: Pick<ClusterSettings, "existing">;
+};
 
 const BACKUP_CONTAINER_PREFIX = "db-";
 
@@ -51,7 +53,7 @@ export function azureNames(environment: EnvironmentKey): AzureNames {
     resourceGroup: conventional(environment, "rg", 90),
     // Not `rg-...-nodes`, which would also be the group of an environment called `dev-nodes`.
     nodeResourceGroup: conventional(environment, "nrg", 80),
-    cluster: conventional(environment, "aks", 63),
+    cluster: environment.cluster?.existing?.name ?? conventional(environment, "aks", 63),
     logAnalytics: conventional(environment, "log", 63),
     monitorWorkspace: conventional(environment, "amw", 44),
     collectionEndpoint: conventional(environment, "dce", 44),
@@ -99,8 +101,14 @@ export function groupId(
   return resourceGroupId(environment.subscriptionId, azureNames(environment)[group]);
 }
 
+/** The name of the group that holds the cluster: infra's own, unless the cluster is somebody else's. */
+export function clusterGroup(environment: EnvironmentKey): string {
+  return environment.cluster?.existing?.resourceGroup ?? azureNames(environment).resourceGroup;
+}
+
 export function clusterId(environment: EnvironmentKey): string {
-  return resourceId(groupId(environment), CLUSTER_TYPE, azureNames(environment).cluster);
+  const group = resourceGroupId(environment.subscriptionId, clusterGroup(environment));
+  return resourceId(group, CLUSTER_TYPE, azureNames(environment).cluster);
 }
 
 export interface Vault {

@@ -69,7 +69,15 @@ const maintenance = z.strictObject({
     .describe("The time zone of `start`."),
 });
 
+const existing = z.strictObject({
+  name: is
+    .formatted(/^[a-z\d]([-\w]{0,61}[a-z\d])?$/i, "a cluster's name", "give the name alone, as `az aks list` prints it")
+    .describe("The cluster's name."),
+  resourceGroup: is.resourceGroup.describe("Its resource group, in the environment's subscription."),
+});
+
 export const cluster = z.strictObject({
+  existing: optional(existing, "An Automatic cluster that somebody else made. Default: infra makes one."),
   kubernetesVersion: is
     .formatted(/^v?1\.[1-9]\d{0,2}(\.\d{1,3})?$/, "a Kubernetes version", `write it like "${VERSIONS.kubernetes}"`)
     .overwrite((version) => version.replace(/^v/, ""))
