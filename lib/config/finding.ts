@@ -25,6 +25,7 @@ export const FILE_RULES = {
   conflict: "error",
   reserved: "error",
   "no-effect": "error",
+  "cluster-group": "error",
   "address-range": "error",
   limit: "error",
   "image-tag": "error",

@@ -33,7 +33,10 @@ export function resolveEnvironment(name: string, settings: Settings): Environmen
           : cluster.systemPool,
     },
     network: { dnsServiceIp: tenthAddress(network.serviceCidr), ...network },
-    safeguards: { ...safeguards, excludedNamespaces: unique(safeguards.excludedNamespaces) },
+    safeguards: {
+      probeExemption: safeguards.probeExemption ?? (!cluster.existing || runsWithoutProbes(settings)),
+      excludedNamespaces: unique(safeguards.excludedNamespaces),
+    },
     pools,
     databases: mapValues(settings.databases, ({ backup, restore, ...rest }, key): DatabaseSettings => {
       const database = restore?.database ?? key;
@@ -50,6 +53,12 @@ export function resolveEnvironment(name: string, settings: Settings): Environmen
     ...(delivery?.engine === "argo" && { delivery: argo(delivery) }),
     ...resolveApps(settings, defaultPool),
   };
+}
+
+/** Jobs have no probes, and nor have all the pods of CloudNativePG, cert-manager and Argo. */
+function runsWithoutProbes({ databases, apps, delivery }: Settings): boolean {
+  const needsIt = Object.values(apps).some(({ host, job, schedule }) => Boolean(host ?? schedule ?? job));
+  return needsIt || Object.keys(databases).length > 0 || delivery?.engine === "argo";
 }
 
 function argo({ repository = "", charts, except, ...rest }: NonNullable<Settings["delivery"]>): ArgoSettings {

@@ -153,14 +153,16 @@ export const safeguards = z.strictObject({
         expiresOn: is.instant.describe("When the exemption ends: a date (midnight UTC), or a time with its zone."),
       }),
     ])
-    .default(true)
+    .optional()
     .describe(
-      "Lifts the rule that pods need probes, which CNPG's Jobs lack. It does so for the whole cluster. Default: `true`.",
+      "Lifts the rule that pods need probes, which CNPG's Jobs lack. It does so for the whole cluster. Default: `true`; with `cluster.existing`, only if the file has a database, a host, a job or Argo.",
     ),
   excludedNamespaces: z
     .array(is.namespace)
     .default([])
-    .describe("Namespaces where neither Safeguards nor Pod Security applies."),
+    .describe(
+      "Namespaces where neither Safeguards nor Pod Security applies. With `cluster.existing`, its owner must have excluded them.",
+    ),
 });
 
 const { timeoutSeconds, accessTimeoutSeconds, settleSeconds } = DEFAULTS.gate;

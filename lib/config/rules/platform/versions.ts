@@ -1,3 +1,4 @@
+import { meshUsers } from "../../../model/cluster-needs";
 import { imageTag } from "../../../model/image";
 import { OPERATORS } from "../../../model/operators";
 import { type Span, SUPPORT, VERSIONS } from "../../../model/versions";
@@ -11,8 +12,8 @@ const within = (value: number, [first, last]: Span): boolean => first <= value &
 const minorOf = ({ settings }: Context): number => Number(settings.cluster.kubernetesVersion.split(".")[1]);
 const isOver = (month: string, now: Date): boolean => month < now.toISOString().slice(0, 7);
 
-export function checkLocation({ settings: { location }, report }: Context): void {
-  if (SUPPORT.regions.includes(location)) return;
+export function checkLocation({ settings: { location, cluster }, report }: Context): void {
+  if (cluster.existing || SUPPORT.regions.includes(location)) return;
   const match = nearest(location, SUPPORT.regions);
   const fix = `${match ? `did you mean "${match}"? Otherwise see` : "see"} whether AKS has added it, and waive this`;
   report("region", ["location"], `${location} is not among the regions of AKS Automatic in ${TABLE}`, fix);
@@ -33,7 +34,8 @@ export function checkKubernetes(context: Context): void {
 }
 
 export function checkIstio(context: Context): void {
-  const { settings, report, now, cite } = context;
+  const { settings, model, report, now, cite } = context;
+  if (settings.cluster.existing && meshUsers(model).length === 0) return;
   const minor = minorOf(context);
   const fix = "choose one that `az aks mesh get-revisions` lists for the region";
   settings.cluster.istioRevisions.forEach((revision, index) => {
