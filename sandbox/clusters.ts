@@ -7,8 +7,10 @@ import { mayPull } from "./arm/registries";
 import type { ArmResource, Store } from "./arm/store";
 import { clusterAdmins } from "./arm/types/authorization";
 import type { Vaults } from "./arm/vaults";
+import { addOnsOf } from "./cluster/add-ons";
 import type { Azure } from "./cluster/azure";
 import { Cluster, type ClusterOptions } from "./cluster/cluster";
+import type { Manifest } from "./cluster/objects";
 import { Archives } from "./cluster/operators/cnpg/barman";
 import type { ArmedFaults, Fault } from "./faults/catalogue";
 import { kubeconfigOf, type KubeContext } from "./kubeconfig";
@@ -16,7 +18,7 @@ import { policyOf } from "./safeguards";
 
 const IN_CLUSTER: Fault[] = ["helm-timeout", "api-server-restart", "database-never-ready", "slow-role-propagation"];
 
-interface ClustersOptions extends Omit<ClusterOptions, "location" | "archives" | "azure"> {
+interface ClustersOptions extends Omit<ClusterOptions, "location" | "addOns" | "archives" | "azure"> {
   /** Where kubectl is sent while there is no cluster, since it would otherwise try port 8080. */
   readonly noCluster: string;
   readonly earlierBackups?: boolean;
@@ -51,7 +53,16 @@ export class Clusters {
       await done;
     }
     this.propagate();
+    await Promise.all(
+      [...this.running.values()].map(({ id, cluster }) => cluster.enable(addOnsOf(this.store.get(id)))),
+    );
     this.archives.emptyWhere((folder) => !this.hasResource(storageOf(folder).container));
+  }
+
+  /** Starts a cluster that has long been there: it holds these objects, and its admins and its policy already count. */
+  async startInUse(resource: ArmResource, objects: readonly Manifest[]): Promise<void> {
+    await this.sync();
+    await this.running.get(uidOf(resource))?.cluster.settle(objects);
   }
 
   /** Passes on the faults that happen inside a cluster, and withdraws one that has been cleared. */
@@ -105,6 +116,7 @@ export class Clusters {
         location,
         tenantId,
         archives,
+        addOns: addOnsOf(resource),
         azure: this.azureFor(id),
       });
       this.running.set(uidOf(resource), { id, name, cluster });

@@ -1,4 +1,5 @@
 import type { CrdFolders } from "./cluster/crds";
+import type { ExistingCluster } from "./existing/cluster";
 import type { Fault } from "./faults/catalogue";
 
 export interface SandboxOptions {
@@ -16,6 +17,8 @@ export interface SandboxOptions {
   readonly fault?: readonly Fault[];
   /** Serve the state storage that environment files name. @default state is local */
   readonly remoteState?: boolean;
+  /** Begin with a cluster that somebody else made. `true` gives one as az leaves it. @default Azure is empty */
+  readonly existingCluster?: boolean | ExistingCluster;
   /** Take a restore that finds no backup here to read one from before the sandbox. @default it fails */
   readonly earlierBackups?: boolean;
   /** Make up a value that a vault lacks. @default reading it fails */

@@ -17,7 +17,7 @@ function environmentsIn(projectDirectory: string): Environment[] {
   return readEnvironments([], projectDirectory).flatMap(({ environment }) => environment ?? []);
 }
 
-/** Whoever deploys is taken to be among the admins that the files name when a cluster is created. */
+/** Whoever deploys is taken to be among the admins that the files name when an environment is first deployed. */
 export function adminsIn(projectDirectory: string): string[] {
   return environmentsIn(projectDirectory).flatMap(({ access }) => access.clusterAdmins.map(({ id }) => id));
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,11 +7,11 @@ import { UserError } from "../lib/errors";
 import type { Layer } from "../lib/model/layers";
 import type { Reporter } from "../lib/reporter";
 import { Entra } from "./arm/entra";
-import { CLUSTER, parseId, same } from "./arm/ids";
+import { CLUSTER, parseId, RESOURCE_GROUP, same } from "./arm/ids";
 import { azureListener } from "./arm/listener";
 import { type ArmRequest, type ArmResponse, textField } from "./arm/protocol";
 import { ResourceManager } from "./arm/resource-manager";
-import { CALLER_NAMES } from "./arm/rights";
+import { type Caller, CALLER_NAMES } from "./arm/rights";
 import { type ArmResource, Store } from "./arm/store";
 import type { Write } from "./arm/types/resource-type";
 import { STORAGE_SUFFIX } from "./arm/types/services";
@@ -20,6 +20,9 @@ import { tokenFor } from "./cluster/azure-rbac";
 import { chartRepository } from "./cluster/charts";
 import { Clusters } from "./clusters";
 import { DATA_DOMAINS, emptyDataPlane } from "./data-plane";
+import { leaveInAzure } from "./existing/azure";
+import { clusterIdOf, type ExistingCluster, SHARED_CLUSTER } from "./existing/cluster";
+import { workloadOf } from "./existing/workload";
 import { AzureFaults } from "./faults/azure";
 import { ArmedFaults, type Fault } from "./faults/catalogue";
 import { GitHost } from "./git";
@@ -34,6 +37,8 @@ import { findAzurite, StateStorage } from "./state-storage";
 import { selfSignedCertificate } from "./tls";
 import type { Endpoints } from "./variables";
 
+/** A line of JSON for each resource that was written or deleted, also by a template or with its group. */
+const CHANGES_LOG = "arm-changes.log";
 const BLOB_HOSTS = `.blob.${STORAGE_SUFFIX}`;
 /** Long enough for Terraform to act on a signal before it gets its answer. */
 const SIGNAL_MS = 2000;
@@ -86,7 +91,10 @@ export class Sandbox {
     this.arm = new ResourceManager(this.store, {
       beforeWrite: (write) => this.azureFaults.beforeWrite(write),
       afterWrite: (write) => this.afterWrite(write),
-      afterDelete: () => this.clusters.sync(),
+      afterDelete: (caller, deleted) => {
+        for (const { id } of deleted) this.logChange(caller, "delete", id);
+        return this.clusters.sync();
+      },
       secretsIn: (vault) => this.vaults.namesIn(vault),
       kubeconfig: (cluster) => {
         this.azureFaults.beforeKubeconfig(cluster);
@@ -126,6 +134,7 @@ export class Sandbox {
       return DATA_DOMAINS.some((domain) => host.endsWith(`.${domain}`)) ? dataPlane : undefined;
     });
     const tokens = Object.fromEntries(CALLER_NAMES.map((name) => [name, tokenFor(name)]));
+    const existing = options.existingCluster === true ? SHARED_CLUSTER : options.existingCluster || undefined;
     const endpoints: Endpoints = {
       projectDirectory,
       directory,
@@ -134,6 +143,7 @@ export class Sandbox {
       clientSecret: entra.secret,
       clusterTokens: tokens as Endpoints["clusterTokens"],
       remoteState: usesRemoteState(options),
+      existingCluster: existing && clusterIdOf(existing),
       // The files may change while the sandbox runs.
       get repositories() {
         return git.addresses(this.gateway);
@@ -143,12 +153,16 @@ export class Sandbox {
     const { store } = sandbox;
     const listener = azureListener(entra, (call) => sandbox.answer(call), join(directory, "arm.log"));
     azure.on("request", listener);
-    if (endpoints.remoteState) {
-      const azurite = findAzurite(projectDirectory);
-      sandbox.storage = await StateStorage.start({ azurite, directory, certificate, entra, store }).catch((error) => {
-        closing.abort();
-        throw error;
-      });
+    writeFileSync(join(directory, CHANGES_LOG), "");
+    try {
+      if (endpoints.remoteState) {
+        const azurite = findAzurite(projectDirectory);
+        sandbox.storage = await StateStorage.start({ azurite, directory, certificate, entra, store });
+      }
+      if (existing) await sandbox.leaveCluster(existing);
+    } catch (error) {
+      await sandbox.stop();
+      throw error;
     }
     return sandbox;
   }
@@ -192,6 +206,15 @@ export class Sandbox {
     await Promise.all([this.clusters.stop(), this.storage?.stop()]);
   }
 
+  private async leaveCluster(cluster: ExistingCluster): Promise<void> {
+    await this.clusters.startInUse(await leaveInAzure(this.store, cluster), workloadOf(cluster.excludedNamespaces));
+  }
+
+  private logChange(caller: Caller, change: "write" | "delete", id: string): void {
+    const entry = { time: new Date(), caller, change, id };
+    appendFileSync(join(this.endpoints.directory, CHANGES_LOG), `${JSON.stringify(entry)}\n`);
+  }
+
   private async answer(call: ArmRequest): Promise<ArmResponse> {
     this.remarks.asked(call.path);
     return this.azureFaults.intercept(call) ?? this.arm.handle(call);
@@ -199,9 +222,12 @@ export class Sandbox {
 
   private async afterWrite(write: Write): Promise<void> {
     const { type } = write.target;
+    this.logChange(write.caller, "write", write.target.id);
     this.standIns.resource(write.target);
     this.remarks.written(write.target);
-    if (same(type, CLUSTER) && !write.previous) {
+    // On a cluster that exists, a new environment begins with its group.
+    const isBeginning = same(type, CLUSTER) || (this.endpoints.existingCluster && same(type, RESOURCE_GROUP));
+    if (isBeginning && !write.previous) {
       for (const admin of adminsIn(this.endpoints.projectDirectory)) this.store.deployers.add(admin);
     }
     await this.clusters.sync();

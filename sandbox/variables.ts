@@ -12,6 +12,8 @@ export interface Endpoints {
   readonly clientSecret: string;
   readonly clusterTokens: Readonly<Record<Caller, string>>;
   readonly remoteState: boolean;
+  /** The id of the cluster that was there from the start. */
+  readonly existingCluster?: string;
   /** By the address of a Git repository, that of its stand-in. */
   readonly repositories: Readonly<Record<string, string>>;
 }

@@ -3,7 +3,7 @@ import { ArmError, field, type Actor, type Json } from "./protocol";
 import type { Resources } from "./resources";
 import { authorize, CALLERS } from "./rights";
 import type { ArmResource } from "./store";
-import { readTemplate, type Template } from "./template";
+import { OUTPUTS_FAILED, readTemplate, type Template } from "./template";
 
 /** Template deployments, in a resource group or a subscription. */
 export class Deployments {
@@ -46,7 +46,7 @@ export class Deployments {
     } catch (error) {
       if (!(error instanceof ArmError)) throw error;
       const message = "At least one resource deployment operation failed.";
-      outcome.error = new ArmError(400, "DeploymentFailed", message, [error]);
+      outcome.error = error.code === OUTPUTS_FAILED ? error : new ArmError(400, "DeploymentFailed", message, [error]);
     } finally {
       // Its resource group may have been deleted meanwhile.
       if (store.get(target.id)) record(outcome);

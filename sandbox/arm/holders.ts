@@ -1,6 +1,6 @@
 import { parseId, RESOURCE_GROUP, ROLE_ASSIGNMENT, same, within } from "./ids";
 import { textField, type Json } from "./protocol";
-import { CALLERS, type Caller } from "./rights";
+import { CALLERS, isDeployer, type Caller } from "./rights";
 import { ROLE_NAMES } from "./roles";
 import type { ArmResource, Store } from "./store";
 
@@ -11,7 +11,7 @@ export function roleOf(assignment: Json): string {
 
 /** A caller's own id, and for those who deploy, the principals that they are members of. */
 export function principalsOf(store: Store, caller: Caller): string[] {
-  return [CALLERS[caller].id, ...(caller === "security" ? [] : store.deployers)];
+  return [CALLERS[caller].id, ...(isDeployer(caller) ? store.deployers : [])];
 }
 
 /** The scopes at which any of the principals holds any of the roles, given by name. */

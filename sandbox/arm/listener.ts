@@ -3,7 +3,7 @@ import type { IncomingMessage, RequestListener } from "node:http";
 import { text } from "node:stream/consumers";
 import { isRecord, parseJson } from "../../lib/records";
 import type { Entra } from "./entra";
-import { failure, type ArmRequest, type ArmResponse } from "./protocol";
+import { failure, merge, textField, type ArmRequest, type ArmResponse } from "./protocol";
 
 type Handler = (request: ArmRequest) => Promise<ArmResponse>;
 
@@ -36,7 +36,8 @@ export function azureListener(entra: Entra, handle: Handler, log: string): Reque
         }
         if (body !== undefined) outgoing.setHeader("Content-Type", "application/json; charset=utf-8");
         outgoing.statusCode = status;
-        outgoing.end(JSON.stringify(body));
+        const nextLink = textField(body, "nextLink");
+        outgoing.end(JSON.stringify(nextLink ? merge(body, { nextLink: origin + nextLink }) : body));
       });
   };
 }

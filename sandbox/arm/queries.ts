@@ -1,15 +1,6 @@
 import { unique } from "../../lib/records";
-import {
-  CLUSTER,
-  parseId,
-  parsePath,
-  RESOURCE_GROUP,
-  ROLE_ASSIGNMENT,
-  same,
-  VAULT,
-  within,
-  type ResourceId,
-} from "./ids";
+import { CLUSTER, parseId, parsePath, RESOURCE_GROUP, same, VAULT, within, type ResourceId } from "./ids";
+import { pageOf } from "./pages";
 import { ArmError, textField, type ArmRequest, type Json } from "./protocol";
 import { regionAnswer } from "./region";
 import { CALLERS, mayUseBlobs } from "./rights";
@@ -31,7 +22,7 @@ export function query(store: Store, request: ArmRequest): Json {
   const { resource, restType } = parsePath(request.path);
   const offered = regionAnswer(store, resource.subscription, request.path, request.query.get("$filter") ?? "");
   if (offered) return offered;
-  if (restType) return { value: list(store, request, resource, restType) };
+  if (restType) return pageOf(list(store, request, resource, restType), request);
   if (resource.id === resource.subscription) {
     const { id, name } = resource;
     return { id, subscriptionId: name, tenantId: request.tenantId, displayName: "drydock sandbox", state: "Enabled" };
@@ -77,8 +68,7 @@ function list(store: Store, { caller, query }: ArmRequest, scope: ResourceId, ty
   }
   if (/^Microsoft\.Authorization\//i.test(type)) {
     const applies = ({ id }: ArmResource): boolean =>
-      within(scope.id, parseId(id).parent) ||
-      (same(type, ROLE_ASSIGNMENT) && !/atScope\(\)/i.test(filter) && within(id, scope.id));
+      within(scope.id, parseId(id).parent) || (!/at(Exact)?Scope\(\)/i.test(filter) && within(id, scope.id));
     return filtered(store.list(type).filter(applies), filter.replace(/at(Exact)?Scope\(\)( and )?/i, ""));
   }
   if (scope.group) store.require(scope);

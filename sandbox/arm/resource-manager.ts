@@ -1,5 +1,6 @@
 import { Deployments } from "./deployments";
 import { DEPLOYMENT, parsePath, same, type ResourceId, VAULT } from "./ids";
+import { pageOf } from "./pages";
 import { ArmError, merge, notModelled, ok, type ArmRequest, type ArmResponse, type Json } from "./protocol";
 import { provider, query } from "./queries";
 import { searchGraph } from "./resource-graph";
@@ -33,7 +34,7 @@ export class ResourceManager {
     const { method, path, body } = request;
     const { resource: target, rest, restType } = parsePath(path);
     const isDeployment = same(target.type, DEPLOYMENT);
-    const [, namespace, register] = /^\/+subscriptions\/[^/]+\/providers\/([^/]+)(\/register)?$/i.exec(path) ?? [];
+    const [, namespace, register] = /^(?:\/+subscriptions\/[^/]+)?\/providers\/([^/]+)(\/register)?$/i.exec(path) ?? [];
     if (!request.query.has("api-version")) {
       throw new ArmError(400, "MissingApiVersionParameter", "The api-version query parameter is required.");
     }
@@ -48,7 +49,8 @@ export class ResourceManager {
       const { provisioningState: status, error } = this.store.require(target).properties;
       return ok({ status, error });
     }
-    if (method === "GET" && same(restType ?? "", `${VAULT}/secrets`)) return ok(this.secretsOf(target));
+    if (method === "GET" && same(restType ?? "", `${VAULT}/secrets`))
+      return ok(pageOf(this.secretsOf(target), request));
     if (method === "GET") return ok(query(this.store, request));
     if (method === "HEAD") return { status: this.store.get(target.id) ? 204 : 404 };
     if (method === "POST" && rest) {
@@ -64,11 +66,11 @@ export class ResourceManager {
   }
 
   /** Resource Manager lists a vault's secrets to any reader, and never shows a value. */
-  private secretsOf(vault: ResourceId): Json {
+  private secretsOf(vault: ResourceId): Json[] {
     if (!this.store.isForeign(vault)) this.store.require(vault);
     const properties = { attributes: { enabled: true } };
     const names = this.hooks.secretsIn?.(vault.name) ?? [];
-    return { value: names.map((name) => ({ id: `${vault.id}/secrets/${name}`, name, properties })) };
+    return names.map((name) => ({ id: `${vault.id}/secrets/${name}`, name, properties }));
   }
 
   private availability({ name, type }: Json): Json {

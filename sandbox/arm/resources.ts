@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { CLUSTER, lookUp, parseId, same, type ResourceId } from "./ids";
 import { ArmError, merge, notModelled, textField, type Actor, type Json } from "./protocol";
-import { authorize } from "./rights";
+import { authorize, type Caller } from "./rights";
 import type { ArmResource, Store } from "./store";
 import { authorizationTypes } from "./types/authorization";
 import { clusterTypes } from "./types/cluster";
@@ -15,7 +15,8 @@ export interface Hooks {
   readonly beforeWrite?: (write: Write) => void;
   /** The resource is stored, and the caller has not been answered yet. */
   readonly afterWrite?: (write: Write) => Promise<void>;
-  readonly afterDelete?: () => Promise<void>;
+  /** Told of the resource and of all that went with it. */
+  readonly afterDelete?: (caller: Caller, deleted: readonly ArmResource[]) => Promise<void>;
   readonly kubeconfig?: (cluster: ArmResource) => Json | undefined;
   /** The names of the secrets in a vault. */
   readonly secretsIn?: (vault: string) => readonly string[];
@@ -65,8 +66,9 @@ export class Resources {
     const resource = this.store.get(target.id);
     const { refuseDeletion } = behaviourOf(target.type);
     if (resource && refuseDeletion) throw new ArmError(400, "OperationNotAllowed", refuseDeletion);
+    const deleted = resource ? this.store.list(undefined, target.id) : [];
     if (resource) this.store.delete(target.id);
-    await this.hooks.afterDelete?.();
+    await this.hooks.afterDelete?.(caller, deleted);
     return resource;
   }
 

@@ -51,9 +51,15 @@ export const CALLERS = {
     id: "5a9db0c5-0000-4000-8000-000000000003",
     permissions: [READER, RBAC_ADMINISTRATOR, POLICY_CONTRIBUTOR, SAFEGUARDS_OPERATOR],
   },
+  reader: { id: "5a9db0c5-0000-4000-8000-000000000004", permissions: [READER] },
 } as const;
 export type Caller = keyof typeof CALLERS;
 export const CALLER_NAMES = Object.keys(CALLERS) as Caller[];
+
+/** Whether a caller is among those who deploy, and own what the customer owns. */
+export function isDeployer(caller: Caller): boolean {
+  return caller === "owner" || caller === "contributor";
+}
 
 function matches(pattern: string, action: string): boolean {
   return new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", ".*")}$`, "i").test(action);
@@ -69,5 +75,5 @@ export function authorize(caller: Caller, action: string, scope: string): void {
 
 /** The state of infra-access is for the security team, and any other blob for the Contributor. */
 export function mayUseBlobs(caller: Caller, container: string): boolean {
-  return caller === "owner" || (caller === "security") === (container === "tfstate-access");
+  return caller === "owner" || caller === (container === "tfstate-access" ? "security" : "contributor");
 }

@@ -1,8 +1,10 @@
 import { isRecord } from "../../lib/records";
-import { evaluate, invalidTemplate, type Functions } from "./expressions";
-import { buildId, DEPLOYMENT, parseId, same, type ResourceId } from "./ids";
-import { field, listField, merge, textField, type Json } from "./protocol";
+import { evaluate, TemplateError, type Functions } from "./expressions";
+import { PURE_FUNCTIONS } from "./functions";
+import { buildId, CLUSTER, DEPLOYMENT, parseId, same, type ResourceId } from "./ids";
+import { ArmError, field, listField, merge, textField, type Json } from "./protocol";
 import type { Store } from "./store";
+import { clusterAnswer } from "./types/cluster-answer";
 
 export interface TemplateResource {
   readonly target: ResourceId;
@@ -25,18 +27,18 @@ interface Declared extends TemplateResource {
 /** Reads the `properties` of a deployment into the writes that it asks for. */
 export function readTemplate(store: Store, scope: ResourceId, deployment: unknown): Template {
   const template = field(deployment, "template");
-  if (!isRecord(template) || !Array.isArray(template.resources)) throw invalidTemplate("it has no list of resources");
+  if (!isRecord(template) || !Array.isArray(template.resources)) throw new TemplateError("it has no list of resources");
   if (!same(textField(deployment, "mode"), "Incremental"))
-    throw invalidTemplate("the sandbox only runs Incremental mode");
+    throw new TemplateError("the sandbox only runs Incremental mode");
 
   const idIn = (place: string, [type, ...names]: unknown[]): string => {
     const name = names.join("/");
     const id = buildId(place, String(type), name);
-    if (!id) throw invalidTemplate(`the type '${type}' and the name '${name}' have different segment lengths`);
+    if (!id) throw new TemplateError(`the type '${type}' and the name '${name}' have different segment lengths`);
     return id;
   };
   const required = (kind: string, name: unknown, value: unknown): unknown => {
-    if (value === undefined) throw invalidTemplate(`the ${kind} '${name}' has no value`);
+    if (value === undefined) throw new TemplateError(`the ${kind} '${name}' has no value`);
     return value;
   };
   const parameter = (name: unknown): unknown => {
@@ -45,15 +47,25 @@ export function readTemplate(store: Store, scope: ResourceId, deployment: unknow
     return required("parameter", name, value);
   };
   const functions: Functions = {
+    ...PURE_FUNCTIONS,
     parameters: parameter,
     variables: (name) => evaluate(required("variable", name, field(template, `variables.${name}`)), functions),
-    concat: (...parts) => (Array.isArray(parts[0]) ? parts.flat() : parts.join("")),
-    format: (text, ...args) => String(text).replace(/\{(\d+)\}/g, (_, index) => String(args[Number(index)])),
-    resourceId: (...args) => idIn(scope.id, args),
+    resourceId(...args) {
+      // The type may follow a group, or a subscription and a group.
+      const type = args.findIndex((arg) => String(arg).includes("/"));
+      const [group, subscription] = args.slice(0, Math.max(type, 0)).reverse();
+      const above = subscription ? `/subscriptions/${subscription}` : scope.subscription;
+      return idIn(group ? `${above}/resourceGroups/${group}` : scope.id, args.slice(type));
+    },
     resourceGroup: () => store.require(scope),
     subscription: () => ({ id: scope.subscription, subscriptionId: parseId(scope.subscription).name }),
   };
-  const reference = (id: unknown): Json => store.require(parseId(String(id))).properties;
+  const reference = (id: unknown, _apiVersion?: unknown, extent?: unknown): unknown => {
+    const stored = store.require(parseId(String(id)));
+    const resource = JSON.parse(JSON.stringify(same(stored.type, CLUSTER) ? clusterAnswer(stored) : stored)) as Json;
+    const { location, sku, kind, tags, identity, properties } = resource;
+    return same(String(extent), "Full") ? { location, sku, kind, tags, identity, properties } : properties;
+  };
 
   const declare = (source: Json): Declared => {
     const inner = textField(source, "properties.expressionEvaluationOptions.scope") === "inner";
@@ -61,7 +73,7 @@ export function readTemplate(store: Store, scope: ResourceId, deployment: unknow
       inner && same(textField(source, "type"), DEPLOYMENT) ? field(source, "properties.template") : undefined;
     const outer = evaluate(nested ? merge(source, { properties: { template: null } }) : source, functions) as Json;
     const { type, name, apiVersion, scope: extended, resourceGroup, dependsOn, ...body } = outer;
-    if (!type || !name || !apiVersion) throw invalidTemplate("every resource needs a type, a name and an apiVersion");
+    if (!type || !name || !apiVersion) throw new TemplateError("every resource needs a type, a name and an apiVersion");
     let place = resourceGroup ? `${scope.subscription}/resourceGroups/${resourceGroup}` : scope.id;
     if (typeof extended === "string") place = extended.startsWith("/") ? extended : `${place}/providers/${extended}`;
     const target = parseId(idIn(place, [type, name]));
@@ -83,25 +95,47 @@ export function readTemplate(store: Store, scope: ResourceId, deployment: unknow
   return {
     resources: inOrder(listField<Json>(template, "resources").map(declare)),
     parameters: typed("parameters", parameter),
-    outputs: () => typed("outputs", (_, output) => evaluate(field(output, "value"), { ...functions, reference })),
+    outputs() {
+      const failures = new Map<string, string>();
+      const outputs = typed("outputs", (name, output) => {
+        try {
+          return evaluate(field(output, "value"), { ...functions, reference });
+        } catch (error) {
+          if (!(error instanceof TemplateError)) throw error;
+          return failures.set(name, error.reason);
+        }
+      });
+      if (failures.size > 0) throw failedOutputs(failures);
+      return outputs;
+    },
   };
+}
+
+export const OUTPUTS_FAILED = "DeploymentOutputEvaluationFailed";
+
+function failedOutputs(reasons: ReadonlyMap<string, string>): ArmError {
+  const details = [...reasons].map(
+    ([name, reason]) => new ArmError(400, OUTPUTS_FAILED, `The template output '${name}' is not valid: ${reason}.`),
+  );
+  const message = `Unable to evaluate template outputs: '${[...reasons.keys()]}'. Please see error details and deployment operations.`;
+  return new ArmError(400, OUTPUTS_FAILED, message, details);
 }
 
 /** Azure starts independent resources together. Taking the last one first makes a missing `dependsOn` fail here too. */
 function inOrder(declared: readonly Declared[]): Declared[] {
   const named = (name: string): Declared => {
     const found = declared.find(({ names }) => names.some((candidate) => same(candidate, name)));
-    if (!found) throw invalidTemplate(`the resource '${name}' is not defined in the template`);
+    if (!found) throw new TemplateError(`the resource '${name}' is not defined in the template`);
     return found;
   };
   const twice = declared.find((resource) => named(resource.target.id) !== resource);
-  if (twice) throw invalidTemplate(`the resource '${twice.target.id}' is defined multiple times`);
+  if (twice) throw new TemplateError(`the resource '${twice.target.id}' is defined multiple times`);
   const ordered: Declared[] = [];
   while (ordered.length < declared.length) {
     const next = declared.findLast(
       (resource) => !ordered.includes(resource) && resource.dependsOn.map(named).every((it) => ordered.includes(it)),
     );
-    if (!next) throw invalidTemplate("its resources depend on each other in a circle");
+    if (!next) throw new TemplateError("its resources depend on each other in a circle");
     ordered.push(next);
   }
   return ordered;

@@ -3,7 +3,7 @@ import { DrydockError, UserError } from "../../lib/errors";
 import { knownResources, principalsOf, reaches, scopesHeld } from "./holders";
 import { same, VAULT } from "./ids";
 import { listField, textField, type Json } from "./protocol";
-import type { Caller } from "./rights";
+import { type Caller, isDeployer } from "./rights";
 import type { ArmResource, Store } from "./store";
 import { VAULT_SUFFIX } from "./types/stored";
 
@@ -63,7 +63,7 @@ export class Vaults {
     }
     const vault = this.choose(given);
     // Who may write to the customer's own vault was settled outside the sandbox.
-    const ownsIt = !this.store.get(vault.id) && caller !== "security";
+    const ownsIt = !this.store.get(vault.id) && isDeployer(caller);
     if (!ownsIt && !this.allows(principalsOf(this.store, caller), "set", vault.name, name)) {
       throw new DrydockError(
         `${caller} may not set secrets in ${vault.name}: that takes ${WRITERS[0]}, which infra-access grants to the cluster's admins`,

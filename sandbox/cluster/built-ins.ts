@@ -1,15 +1,9 @@
 import { until, type Api } from "./api";
-import { type CrdFolders, type CustomKind, definitions } from "./crds";
+import { type CrdFolders, type CustomKind, definitionName, definitions } from "./crds";
 import { DISK_DRIVER } from "./nodes/disks";
 import { hasCondition, type Manifest, type Resource } from "./objects";
 import { managedPolicies } from "./policy/validating-policies";
 
-const NAMESPACES = ["gatekeeper-system", "aks-istio-system", "aks-istio-ingress", "aks-istio-egress"];
-const KINDS: CustomKind[] = [
-  ...(["NodePool", "AKSNodeClass", "PodMonitor", "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant"] as const),
-  ...(["PeerAuthentication", "AuthorizationPolicy", "RequestAuthentication"] as const),
-  ...(["DestinationRule", "ServiceEntry", "VirtualService"] as const),
-];
 const NODE_CLASS = { group: "karpenter.azure.com", kind: "AKSNodeClass", name: "default" };
 
 const STORAGE_CLASSES = ["default", "managed-csi", "managed-csi-premium"].map((name) => ({
@@ -28,12 +22,6 @@ const DEFAULT_REQUIREMENTS = [
 ];
 
 const CUSTOM_OBJECTS: Manifest[] = [
-  {
-    apiVersion: "gateway.networking.k8s.io/v1",
-    kind: "GatewayClass",
-    metadata: { name: "istio" },
-    spec: { controllerName: "istio.io/gateway-controller" },
-  },
   { apiVersion: "karpenter.azure.com/v1beta1", kind: NODE_CLASS.kind, metadata: { name: NODE_CLASS.name }, spec: {} },
   {
     apiVersion: "karpenter.sh/v1",
@@ -43,17 +31,31 @@ const CUSTOM_OBJECTS: Manifest[] = [
   },
 ];
 
-/** Creates what a new AKS Automatic cluster with the Istio add-on already holds. */
-export async function installBuiltIns(api: Api, upstreamCrds?: CrdFolders): Promise<void> {
-  const crds = definitions(KINDS, upstreamCrds);
-  const namespaces = NAMESPACES.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
-  await Promise.all([...crds, ...namespaces, ...STORAGE_CLASSES, ...managedPolicies([])].map((one) => api.apply(one)));
+export function namespace(name: string): Manifest {
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+}
+
+/** Defines custom kinds, and then creates objects, which may be of those kinds. */
+export async function install(
+  api: Api,
+  kinds: readonly CustomKind[],
+  objects: readonly Manifest[],
+  upstreamCrds?: CrdFolders,
+): Promise<void> {
+  await Promise.all(definitions(kinds, upstreamCrds).map((crd) => api.apply(crd)));
   await until("its custom resource definitions", async () => {
     const all = await api.list<Resource>("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
-    if (!all.every((crd) => hasCondition(crd, "Established"))) return false;
+    const ours = all.filter(({ metadata }) => kinds.some((kind) => definitionName(kind) === metadata.name));
+    if (!ours.every((crd) => hasCondition(crd, "Established"))) return false;
     // Discovery follows a moment later.
-    const paths = await Promise.allSettled(CUSTOM_OBJECTS.map((object) => api.pathOf(object)));
+    const paths = await Promise.allSettled(objects.map((object) => api.pathOf(object)));
     return paths.every(({ status }) => status === "fulfilled");
   });
-  await Promise.all(CUSTOM_OBJECTS.map((object) => api.apply(object)));
+  await Promise.all(objects.map((object) => api.apply(object)));
+}
+
+/** Creates what every new AKS Automatic cluster already holds. */
+export function installBuiltIns(api: Api, upstreamCrds?: CrdFolders): Promise<void> {
+  const objects = [namespace("gatekeeper-system"), ...STORAGE_CLASSES, ...managedPolicies([]), ...CUSTOM_OBJECTS];
+  return install(api, ["NodePool", "AKSNodeClass"], objects, upstreamCrds);
 }

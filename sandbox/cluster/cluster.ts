@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import type { Fault } from "../faults/catalogue";
 import type { SandboxOptions } from "../options";
+import { type AddOn, installAddOns, USUAL_ADD_ONS } from "./add-ons";
+import { until } from "./api";
 import { type Azure, NO_AZURE } from "./azure";
 import { installBuiltIns } from "./built-ins";
 import { ControlPlane, type ControlPlaneOptions } from "./control-plane";
@@ -9,7 +11,7 @@ import { runDiskDriver } from "./nodes/disks";
 import { runKarpenter } from "./nodes/karpenter";
 import { runKubelet } from "./nodes/kubelet";
 import { Processes } from "./nodes/processes";
-import type { Resource } from "./objects";
+import type { Manifest, Resource } from "./objects";
 import { runArgoCd } from "./operators/argo-cd/operator";
 import type { Reach } from "./operators/argo-cd/repo-server";
 import { runArgoWorkflows } from "./operators/argo-workflows/controller";
@@ -31,6 +33,8 @@ import { World } from "./world";
 export interface ClusterOptions extends ControlPlaneOptions, Pick<SandboxOptions, "probes" | "admission" | "crds"> {
   /** The Azure region, which names the zones. */
   readonly location: string;
+  /** What its Azure resource turns on. @default the mesh, the Gateway API and managed Prometheus */
+  readonly addOns?: readonly AddOn[];
   /** From an app's start until it is ready. @default 0.3 */
   readonly appReadySeconds?: number;
   /** From `setAdmins` until it holds. @default 2 */
@@ -60,6 +64,8 @@ export class Cluster {
   private readonly addOn: PolicyAddOn;
   private readonly grants = new Map<string, NodeJS.Timeout>();
   private readonly admins = new Set<string>();
+  private readonly addOns = new Set<AddOn>();
+  private installing = Promise.resolve();
   private restarting?: Promise<void>;
   private wakeKubelet?: () => void;
 
@@ -91,6 +97,7 @@ export class Cluster {
     try {
       const [gatekeeper] = await Promise.all([Gatekeeper.install(plane), installBuiltIns(plane.api, options.crds)]);
       const cluster = new Cluster(options, plane, gatekeeper);
+      await cluster.enable(options.addOns ?? USUAL_ADD_ONS);
       await observeInstalls(plane, (release) => cluster.onInstall(release), options.onObject);
       cluster.runStandIns();
       return cluster;
@@ -114,6 +121,19 @@ export class Cluster {
     for (const user of users.filter((name) => !this.grants.has(name))) {
       this.grants.set(user, setTimeout(() => this.plane.setAdmins([...this.admins.add(user)]), seconds * 1000).unref());
     }
+  }
+
+  /** Installs the add-ons that are new. One that is turned off leaves its kinds behind. */
+  enable(addOns: readonly AddOn[]): Promise<void> {
+    if (addOns.every((addOn) => this.addOns.has(addOn))) return this.installing;
+    for (const addOn of addOns) this.addOns.add(addOn);
+    return (this.installing = installAddOns(this.plane.api, [...this.addOns], this.options.crds));
+  }
+
+  /** Creates objects, and resolves once the admins and the policy that were set have taken effect. */
+  async settle(objects: readonly Manifest[]): Promise<void> {
+    for (const object of objects) await this.plane.api.apply(object);
+    await until("its admins and its policy", async () => this.admins.size === this.grants.size && this.addOn.isSynced);
   }
 
   setPolicy(policy: Policy): void {

@@ -64,8 +64,8 @@ async function using<Result>(projectDirectory: string, use: (it: Connection) => 
   });
 }
 
-/** Runs this same command again as a process of its own, and resolves once that one is ready. */
-export async function startInBackground(): Promise<void> {
+/** Runs this same command again as a process of its own, and resolves with the id of any cluster that it begins with. */
+export async function startInBackground(): Promise<string | undefined> {
   const child = spawn(process.execPath, [...process.argv.slice(1), "--foreground"], {
     detached: true,
     stdio: ["ignore", "ignore", "ignore", "ipc"],
@@ -74,7 +74,7 @@ export async function startInBackground(): Promise<void> {
   const answer = await new Promise<Answer>((resolve) => child.on("message", resolve).on("close", () => resolve(died)));
   if (child.connected) child.disconnect();
   child.unref();
-  resultOf(answer);
+  return resultOf(answer) as string | undefined;
 }
 
 export function exec(

@@ -10,20 +10,22 @@ import type { SandboxOptions } from "../options";
 import { Sandbox } from "../sandbox";
 import { addressOf, type Answer, type Request } from "./address";
 
+type OnReady = (existingCluster?: string) => void;
+
 function answerFor(error: unknown): Answer {
   const exitCode = error instanceof DrydockError ? error.exitCode : ExitCode.failed;
   return { error: { message: error instanceof Error ? error.message : String(error), exitCode } };
 }
 
 /** Runs a project's sandbox in this process, until it is told to stop, gets a signal, or loses its folder. */
-export async function serve(projectDirectory: string, options: SandboxOptions, onReady: () => void): Promise<void> {
+export async function serve(projectDirectory: string, options: SandboxOptions, onReady: OnReady): Promise<void> {
   // `sandbox start` waits on a channel for the outcome. If it is interrupted meanwhile, no sandbox must stay.
   const abandon = (): never => process.exit(ExitCode.failed);
   if (process.send) process.on("disconnect", abandon);
   try {
-    await run(projectDirectory, options, () => {
-      process.off("disconnect", abandon).send?.({} satisfies Answer);
-      onReady();
+    await run(projectDirectory, options, (existingCluster) => {
+      process.off("disconnect", abandon).send?.({ result: existingCluster } satisfies Answer);
+      onReady(existingCluster);
     });
   } catch (error) {
     if (process.connected) process.send?.(answerFor(error));
@@ -33,7 +35,7 @@ export async function serve(projectDirectory: string, options: SandboxOptions, o
   process.exit(ExitCode.done);
 }
 
-async function run(projectDirectory: string, options: SandboxOptions, onReady: () => void): Promise<void> {
+async function run(projectDirectory: string, options: SandboxOptions, onReady: OnReady): Promise<void> {
   const { directory, secretFile, socket } = addressOf(projectDirectory);
   const server = createServer();
   await once(server.listen(socket), "listening").catch((error: NodeJS.ErrnoException) => {
@@ -53,7 +55,7 @@ async function run(projectDirectory: string, options: SandboxOptions, onReady: (
   server.on("connection", (client) => void serveClient(client, secret, sandbox, end).catch(() => client.destroy()));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, end);
   const watch = setInterval(() => existsSync(secretFile) || end(), 2000);
-  onReady();
+  onReady(sandbox.endpoints.existingCluster);
   await once(ending.signal, "abort");
   clearInterval(watch);
   await sandbox.stop();

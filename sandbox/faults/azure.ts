@@ -1,10 +1,12 @@
 import { CLUSTER, EXEMPTION, parseId, ROLE_ASSIGNMENT, same } from "../arm/ids";
+import { SKIP_TOKEN } from "../arm/pages";
 import { ArmError, failure, merge, textField, type ArmRequest, type ArmResponse } from "../arm/protocol";
 import type { ArmResource, Store } from "../arm/store";
 import { SAFEGUARDS_ASSIGNMENT } from "../arm/types/cluster";
 import type { Write } from "../arm/types/resource-type";
 import type { ArmedFaults } from "./catalogue";
 
+const SERVER_ERROR = "Encountered internal server error.";
 const LATE_PRINCIPAL_MS = 8000;
 const LATE_ASSIGNMENT_MS = 10_000;
 /** So that it appears even if nothing asks for it. */
@@ -26,8 +28,11 @@ export class AzureFaults {
   ) {}
 
   /** An answer to give in the place of Resource Manager's. */
-  intercept({ method, path }: ArmRequest): ArmResponse | undefined {
+  intercept({ method, path, query }: ArmRequest): ArmResponse | undefined {
     if (/\/Microsoft\.Authorization\/policyAssignments/i.test(path)) this.assignmentNeeded();
+    if (query.has(SKIP_TOKEN) && this.armed.take("arm-list-breaks")) {
+      return { ...failure(500, "InternalServerError", SERVER_ERROR), headers: { "Retry-After": "1" } };
+    }
     const call = `${method} ${path}`;
     if (this.rejected.delete(call)) return undefined;
     const reject = (status: number, code: string, message: string): ArmResponse => {
@@ -40,7 +45,7 @@ export class AzureFaults {
     }
     if (this.calls % 7 !== 0 || !this.armed.take("arm-errors")) return undefined;
     return this.calls % 2 === 0
-      ? reject(500, "InternalServerError", "Encountered internal server error.")
+      ? reject(500, "InternalServerError", SERVER_ERROR)
       : reject(503, "ServiceUnavailable", "The service is unavailable. Try again later.");
   }
 

@@ -23,6 +23,7 @@ const SINGLE = {
 const LASTING = {
   "arm-throttling": "every fifth call to Resource Manager gets 429",
   "arm-errors": "every seventh call to Resource Manager gets 500 or 503",
+  "arm-list-breaks": "Resource Manager answers the first page of a list, and every later one with 500",
   "control-plane-lost": "Azure finds no control plane when it is asked for a cluster's kubeconfig",
   "slow-role-propagation": "a cluster role takes a further 30 seconds to propagate",
   "database-never-ready": "PostgreSQL instances start and never become ready",

@@ -56,7 +56,10 @@ test.each([
 test("throttling and errors let each retry through, and end when cleared", async () => {
   const { faults, armed } = await failing("arm-throttling", "arm-errors");
   const statuses = () =>
-    Array.from({ length: 40 }, () => faults.intercept({ method: "GET", path: CLUSTER })?.status ?? 200);
+    Array.from(
+      { length: 40 },
+      () => faults.intercept({ query: new URLSearchParams(), method: "GET", path: CLUSTER })?.status ?? 200,
+    );
   const seen = statuses();
   expect(new Set(seen)).toEqual(new Set([200, 429, 500, 503]));
   expect(seen.filter((status, index) => status !== 200 && seen[index + 1] > 200)).toEqual([]);

@@ -65,13 +65,13 @@ async function start(
   context: CommandContext,
   { foreground, ...options }: SandboxOptions & { readonly foreground?: boolean },
 ): Promise<void> {
-  const announce = (): void =>
-    context.reporter.say("✓ the sandbox is running; try `drydock sandbox exec -- drydock up <env>`");
+  const announce = (existingCluster?: string): void => {
+    const first = existingCluster ? "pull <env> --cluster <this id>" : "up <env>";
+    context.reporter.say(`✓ the sandbox is running; try \`drydock sandbox exec -- drydock ${first}\``);
+    if (existingCluster) context.reporter.output(existingCluster);
+  };
   await (await import("../../../sandbox/sandbox")).prepare(context.projectDirectory, options, context.reporter);
-  if (!foreground) {
-    await (await client()).startInBackground();
-    return announce();
-  }
+  if (!foreground) return announce(await (await client()).startInBackground());
   const { serve } = await import("../../../sandbox/control/server");
   await serve(context.projectDirectory, options, announce);
 }
@@ -98,6 +98,7 @@ export function sandboxCommand(program: Command, context: CommandContext): void 
     .hook("preAction", requireLinux);
 
   withSandboxOptions(sandbox.command("start").description("start this folder's sandbox, empty"))
+    .option("--existing-cluster", "begin with a cluster that somebody else made with az, and print its id")
     .option("--foreground", "stay in this terminal until Ctrl-C")
     .action((options: SandboxOptions) => start(context, options));
   sandbox

@@ -1,7 +1,7 @@
 import { principalsOf, roleOf, scopesHeld } from "../holders";
 import { EXEMPTION, parseId, ROLE_ASSIGNMENT, same, within } from "../ids";
 import { ArmError, merge, refuse, textField, type Json } from "../protocol";
-import { authorize, CALLER_NAMES, type Caller } from "../rights";
+import { authorize, CALLER_NAMES, CALLERS, type Caller } from "../rights";
 import { CLUSTER_ADMIN, ROLE_NAMES } from "../roles";
 import type { Store } from "../store";
 import type { ResourceType } from "./resource-type";
@@ -21,7 +21,7 @@ export function clusterAdmins(store: Store, cluster: string): Caller[] {
 export const authorizationTypes: Record<string, ResourceType> = {
   [ROLE_ASSIGNMENT]: {
     putStatus: 201,
-    accept({ store, target, body, previous }) {
+    accept({ store, caller, target, body, previous }) {
       const principal = textField(body, "properties.principalId");
       if (!GUID.test(target.name)) {
         refuse("InvalidRoleAssignmentId", `The role assignment ID '${target.name}' must be a GUID.`);
@@ -37,8 +37,9 @@ export const authorizationTypes: Record<string, ResourceType> = {
       if (others.some((other) => other !== previous && grantOf(other) === grantOf(body))) {
         throw new ArmError(409, "RoleAssignmentExists", "The role assignment already exists.");
       }
-      const createdOn = textField(previous, "properties.createdOn") || new Date().toISOString();
-      const given = { scope: target.parent, createdOn };
+      const updatedOn = new Date().toISOString();
+      const createdOn = textField(previous, "properties.createdOn") || updatedOn;
+      const given = { scope: target.parent, createdOn, updatedOn, updatedBy: CALLERS[caller].id };
       return merge({ properties: { principalType: "User" } }, merge(body, { properties: given }));
     },
   },

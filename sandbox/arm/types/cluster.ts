@@ -86,7 +86,7 @@ function defaults(write: Write): Json {
     ...additions(write, nodeResourceGroup),
     kubernetesVersion: "1.36",
     dnsPrefix: target.name,
-    fqdn: `${target.name}.hcp.${body.location}.sandbox.invalid`,
+    fqdn: `${textField(body, "properties.dnsPrefix") || target.name}.hcp.${body.location}.sandbox.invalid`,
     nodeResourceGroup,
     resourceUID: randomUUID(),
     powerState: { code: "Running" },
@@ -118,7 +118,7 @@ export const clusterTypes: Record<string, ResourceType> = {
         ...pool,
       }));
       checkCluster(write, properties);
-      return { ...body, properties: { ...properties, provisioningState: "Succeeded" } };
+      return { ...body, eTag: randomUUID(), properties: { ...properties, provisioningState: "Succeeded" } };
     },
     created({ id }, store) {
       store.set(id + SAFEGUARDS, { properties: { level: "Enforce", excludedNamespaces: [] } });

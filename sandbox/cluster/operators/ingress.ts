@@ -64,7 +64,8 @@ export function runGatewayController(world: World): void {
     await world.setStatus(route, { parents });
   };
 
-  world.control(["Gateway", "HTTPRoute", "Service", "Namespace", "ReferenceGrant"], () => {
+  world.control(["GatewayClass", "Gateway", "HTTPRoute", "Service", "Namespace", "ReferenceGrant"], () => {
+    if (!world.find("GatewayClass", "istio")) return [];
     const gateways = world.all<Gateway>("Gateway").filter(({ spec }) => spec.gatewayClassName === "istio");
     return [...gateways.map(program), ...world.all<Route>("HTTPRoute").map(attach)];
   });

@@ -38,8 +38,12 @@ export class PolicyAddOn {
     if (assigned && !this.synced.assigned) this.scheduleSync();
   }
 
+  get isSynced(): boolean {
+    return isDeepStrictEqual(this.wanted, this.synced);
+  }
+
   scheduleSync(): void {
-    if (this.syncing || isDeepStrictEqual(this.wanted, this.synced)) return;
+    if (this.syncing || this.isSynced) return;
     this.syncing = true;
     this.sync(this.wanted, this.options.delaySeconds * 1000)
       .catch(() => undefined)

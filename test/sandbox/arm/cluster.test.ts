@@ -149,7 +149,7 @@ test.each([
   const before = (await call("GET", CLUSTER)).body;
   expect(judgeResource(declared, before)).toBeUndefined();
   expect((await call("PUT", CLUSTER, declared)).code).toBe("ok");
-  expect((await call("GET", CLUSTER)).body).toEqual(before);
+  expect((await call("GET", CLUSTER)).body).toEqual({ ...before, eTag: expect.not.stringMatching(before.eTag) });
 
   before.properties.addonProfiles.azurepolicy.enabled = false;
   expect(judgeResource(declared, before)).toContain("azurepolicy.enabled is false");
