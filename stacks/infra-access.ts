@@ -6,13 +6,15 @@ import { ProbeExemption } from "../constructs/azure/probe-exemption";
 import { RoleGrant } from "../constructs/azure/role-grant";
 import { SafeguardsExclusions } from "../constructs/azure/safeguards-exclusions";
 import { describeAs } from "../constructs/terraform/describe";
+import { Immutable } from "../constructs/terraform/immutable";
 import { address } from "../constructs/terraform/terraform-data";
 import { appIdentity, GRAFANA, type Grant, type Identity, KUBELET } from "../lib/model/access";
 import type { Principal } from "../lib/model/environment";
 import { UserError } from "../lib/errors";
 import { type Model, named } from "../lib/model/model";
+import { clusterGroup } from "../lib/model/names";
 import { LayerStack } from "./layer-stack";
-import { findCluster, findIdentity } from "./lookups";
+import { findIdentity, lookUpCluster } from "./lookups";
 
 /** Every role assignment and every exception to policy. */
 export class InfraAccessStack extends LayerStack {
@@ -20,22 +22,29 @@ export class InfraAccessStack extends LayerStack {
 
   constructor(scope: Construct, model: Model) {
     super(scope, model, "infra-access");
-    const { access, safeguards } = model.environment;
-    const { resourceGroup: resourceGroupName } = model.names;
-    this.cluster = findCluster(this, model);
+    const { environment, names } = model;
+    const { access, safeguards } = environment;
+    const isShared = environment.cluster.existing !== undefined;
+    this.cluster = lookUpCluster(this, model);
     const clusterId = this.cluster.id;
+    if (isShared) {
+      // Otherwise this layer, deployed alone, would move every grant to another cluster.
+      const settings = { name: names.cluster.toLowerCase(), "resource group": clusterGroup(environment).toLowerCase() };
+      new Immutable(this.cluster, "immutable", { settings, after: this.cluster.resource });
+    }
 
-    new ClusterRoles(this, "cluster-roles", { ...access, admins: access.clusterAdmins, clusterId });
-    // Here even when the list is empty, since only a write can end the last exclusion.
-    const exclusions = new SafeguardsExclusions(this, "safeguards", {
+    new ClusterRoles(this, "cluster-roles", { ...access, admins: access.clusterAdmins, clusterId, isShared });
+    // A write replaces the whole list. On our own cluster it is made even for none, to end the last exclusion.
+    const exclusions = isShared ? undefined : new SafeguardsExclusions(this, "safeguards", {
       cluster: this.cluster,
-      resourceGroupName,
+      resourceGroupName: names.resourceGroup,
       namespaces: safeguards.excludedNamespaces,
       tags: this.tags,
     });
     if (safeguards.probeExemption) {
       const expiry = safeguards.probeExemption === true ? {} : safeguards.probeExemption;
-      new ProbeExemption(this, "probe-exemption", { ...expiry, clusterId, dependsOn: [exclusions.written] });
+      const dependsOn = exclusions && [exclusions.written];
+      new ProbeExemption(this, "probe-exemption", { ...expiry, name: names.probeExemption, clusterId, dependsOn });
     }
 
     this.addGrants(model);
@@ -73,7 +82,9 @@ export class InfraAccessStack extends LayerStack {
     };
     for (const { id, to, on, restores, role, reason } of model.grants) {
       const scope = on === GRAFANA ? grafana().id : on;
-      const made = new RoleGrant(this, id, { role, reason, principal: principalOf(to), on: scope });
+      // The nodes of somebody else's cluster may pull from the registry already.
+      const isShared = to === KUBELET && model.environment.cluster.existing !== undefined;
+      const made = new RoleGrant(this, id, { role, reason, principal: principalOf(to), on: scope, isShared });
       if (restores) describeAs(made, { role: "restore-grant" });
     }
   }

@@ -3,6 +3,7 @@ import { TerraformOutput } from "cdktf";
 import type { Construct } from "constructs";
 import { AksAutomatic } from "../constructs/azure/aks-automatic";
 import { Alerts } from "../constructs/azure/alerts";
+import { AttachedCluster } from "../constructs/azure/attached-cluster";
 import { BackupStorage } from "../constructs/azure/backup-storage";
 import { Grafana } from "../constructs/azure/grafana";
 import { KeyVault } from "../constructs/azure/key-vault";
@@ -10,8 +11,9 @@ import { Monitoring } from "../constructs/azure/monitoring";
 import { WorkloadIdentity } from "../constructs/azure/workload-identity";
 import { describeAs } from "../constructs/terraform/describe";
 import { literalMap } from "../constructs/terraform/text";
+import { needsOf } from "../lib/model/cluster-needs";
 import type { Model } from "../lib/model/model";
-import { monitoredOf } from "../lib/model/monitoring";
+import { monitoredOf, usesMetrics } from "../lib/model/monitoring";
 import { providersOf } from "../lib/model/rights";
 import { LayerStack } from "./layer-stack";
 
@@ -19,6 +21,7 @@ import { LayerStack } from "./layer-stack";
 export class InfraStack extends LayerStack {
   /** Whatever is in it is deleted with it. */
   readonly resourceGroup: ResourceGroup;
+  /** With `cluster.existing` it makes nothing, and `created` is the check of that cluster. */
   readonly cluster: AksAutomatic;
   readonly monitoring: Monitoring;
   /** If the file has `alerts`. */
@@ -29,6 +32,7 @@ export class InfraStack extends LayerStack {
     const { environment, names } = model;
     const { location, subscriptionId, tenantId, cluster, network } = environment;
 
+    const { existing } = cluster;
     const { tags } = this;
 
     this.resourceGroup = new ResourceGroup(this, "group", {
@@ -42,8 +46,9 @@ export class InfraStack extends LayerStack {
       ...inGroup,
       ...environment.logs,
       names,
+      shared: existing && { metrics: usesMetrics(environment), auditSetting: names.auditSetting },
     }));
-    this.cluster = new AksAutomatic(this, "cluster", {
+    this.cluster = existing ? new AttachedCluster(this, "cluster", { ...inGroup, subscriptionId, existing, needs: needsOf(model) }) : new AksAutomatic(this, "cluster", {
       ...inGroup,
       ...cluster,
       name: names.cluster,
@@ -64,6 +69,7 @@ export class InfraStack extends LayerStack {
         ...monitoredOf(model),
         name: names.alerts,
         environment: environment.name,
+        namespaces: existing && Object.values(model.namespaces).flat(),
         cluster: this.cluster,
         monitorWorkspaceId: monitoring.monitorWorkspaceId,
       });

@@ -26,6 +26,8 @@ export interface AlertsProps extends AlertSettings, Monitored, InGroupProps {
   readonly cluster: AksAutomatic;
   /** A workspace in the resource group's location. */
   readonly monitorWorkspaceId: string;
+  /** @internal The only ones whose pods and volumes are watched. @default all but AKS's own */
+  readonly namespaces?: readonly string[];
 }
 
 /** An action group that sends email, and the Prometheus rules that call it. `PodMonitors` needs the same `Monitored`. */
@@ -39,7 +41,7 @@ export class Alerts extends Component {
     private readonly props: AlertsProps,
   ) {
     super(scope, id);
-    const { name, environment, email, databases = [], certManager } = props;
+    const { name, environment, email, databases = [], certManager, namespaces } = props;
     const addresses = unique(email.map((address) => literal(address.toLowerCase()))).sort();
     this.actionGroup = new MonitorActionGroup(this, "Default", {
       ...inGroup(props),
@@ -52,7 +54,7 @@ export class Alerts extends Component {
         useCommonAlertSchema: true,
       })),
     });
-    this.addRules("apps", appRules(environment));
+    this.addRules("apps", appRules(environment, namespaces));
     if (databases.length > 0) this.addRules("databases", databaseRules(environment, databases));
     if (certManager) this.addRules("certificates", certificateRules(environment));
   }

@@ -11,12 +11,15 @@ export interface ClusterRolesProps {
   readonly writers?: readonly Principal[];
   /** @default none */
   readonly readers?: readonly Principal[];
+  /** @internal The cluster is somebody else's, who may have granted the same. */
+  readonly isShared?: boolean;
 }
 
 /** Who may do what inside a cluster, through Azure RBAC. */
 export class ClusterRoles extends Component {
-  constructor(scope: Construct, id: string, { clusterId, admins, writers = [], readers = [] }: ClusterRolesProps) {
+  constructor(scope: Construct, id: string, props: ClusterRolesProps) {
     super(scope, id);
+    const { clusterId, admins, writers = [], readers = [], isShared } = props;
     const grant = (key: string, principals: readonly Principal[], role: string, reason: string): void => {
       for (const principal of new Map(principals.map((each) => [each.id, each])).values()) {
         new RoleGrant(this, `${key}-${principal.id}`, {
@@ -24,6 +27,7 @@ export class ClusterRoles extends Component {
           role: `Azure Kubernetes Service ${role}`,
           on: clusterId,
           reason,
+          isShared,
         });
       }
     };

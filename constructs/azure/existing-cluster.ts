@@ -74,7 +74,8 @@ export class ExistingCluster extends Construct {
     return provider?.tenantId ?? local(this, "tenant", ofCluster);
   }
 
-  private require(condition: Postcondition): void {
+  /** @internal Fails the plan unless this holds of the lookup. */
+  require(condition: Postcondition): void {
     this.resource.lifecycle = { postcondition: [...(this.resource.lifecycle?.postcondition ?? []), condition] };
   }
 }

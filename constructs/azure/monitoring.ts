@@ -8,6 +8,7 @@ import { dependable } from "cdktf";
 import type { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
 import type { LogSettings } from "../../lib/model/environment";
+import { AUDIT_SETTING } from "../../lib/model/marks";
 import { LEAST_DAILY_CAP_GB } from "../../lib/model/monitoring";
 import { Component } from "../terraform/component";
 import { json } from "../terraform/text";
@@ -29,6 +30,8 @@ export interface MonitoringProps extends InGroupProps, LogSettings {
   readonly names: Readonly<
     Record<"logAnalytics" | "monitorWorkspace" | "collectionEndpoint" | "metricsRule" | "logsRule", string>
   >;
+  /** @internal The cluster is somebody else's. Its logs stay its owner's, and what is attached has a name of our own. */
+  readonly shared?: { readonly metrics: boolean; readonly auditSetting: string };
 }
 
 /** Log Analytics and Managed Prometheus. The cluster's own switches send nothing without these collection rules. */
@@ -37,10 +40,11 @@ export class Monitoring extends Component {
   readonly monitorWorkspaceId: string;
   private readonly rules: Record<string, MonitorDataCollectionRule>;
   private readonly audit: boolean;
+  private readonly shared: MonitoringProps["shared"];
 
   constructor(scope: Construct, id: string, props: MonitoringProps) {
     super(scope, id);
-    const { names, dailyCapGb, audit = false } = props;
+    const { names, dailyCapGb, audit = false, shared } = props;
     if (dailyCapGb !== undefined && !(dailyCapGb >= LEAST_DAILY_CAP_GB)) {
       throw new UserError(`${this.node.path}: dailyCapGb must be at least ${LEAST_DAILY_CAP_GB}, not ${dailyCapGb}`, {
         next: "raise it, or leave it out to have no cap",
@@ -61,6 +65,7 @@ export class Monitoring extends Component {
     });
 
     this.audit = audit;
+    this.shared = shared;
     this.logAnalyticsWorkspaceId = logs.id;
     this.monitorWorkspaceId = metrics.id;
     this.rules = {
@@ -73,24 +78,27 @@ export class Monitoring extends Component {
         destinations: { monitorAccount: [{ name: "metrics", monitorAccountId: metrics.id }] },
         dataFlow: [{ streams: METRIC_STREAMS, destinations: ["metrics"] }],
       }),
-      logs: new MonitorDataCollectionRule(this, "logs-rule", {
-        ...common,
-        name: names.logsRule,
-        dataSources: { extension: [CONTAINER_INSIGHTS] },
-        destinations: { logAnalytics: [{ name: "logs", workspaceResourceId: logs.id }] },
-        dataFlow: [{ streams: LOG_STREAMS, destinations: ["logs"] }],
-      }),
     };
+    if (shared) return;
+    this.rules.logs = new MonitorDataCollectionRule(this, "logs-rule", {
+      ...common,
+      name: names.logsRule,
+      dataSources: { extension: [CONTAINER_INSIGHTS] },
+      destinations: { logAnalytics: [{ name: "logs", workspaceResourceId: logs.id }] },
+      dataFlow: [{ streams: LOG_STREAMS, destinations: ["logs"] }],
+    });
   }
 
   /** Collects the cluster's metrics and logs. */
   collectFrom(cluster: AksAutomatic): void {
-    for (const [kind, rule] of Object.entries(this.rules)) {
+    const { shared } = this;
+    for (const [kind, rule] of Object.entries(shared?.metrics === false ? {} : this.rules)) {
+      // The portal looks for Container Insights under this name.
+      const usualName = kind === "logs" ? CONTAINER_INSIGHTS.name : "ContainerInsightsMetricsExtension";
       // Azure refuses the rule until a new workspace has its tables, and the cluster takes longer than they do.
       if (kind === "logs") rule.dependsOn = [...(rule.dependsOn ?? []), dependable(cluster.created)];
       new MonitorDataCollectionRuleAssociation(this, `${kind}-of-${cluster.node.id}`, {
-        // The portal looks for Container Insights under this name.
-        name: kind === "logs" ? CONTAINER_INSIGHTS.name : "ContainerInsightsMetricsExtension",
+        name: shared ? rule.nameInput : usualName,
         targetResourceId: cluster.id,
         dataCollectionRuleId: rule.id,
         dependsOn: [cluster.created],
@@ -98,7 +106,7 @@ export class Monitoring extends Component {
     }
     if (!this.audit) return;
     new MonitorDiagnosticSetting(this, `audit-of-${cluster.node.id}`, {
-      name: "kubernetes-audit",
+      name: shared?.auditSetting ?? AUDIT_SETTING,
       targetResourceId: cluster.id,
       logAnalyticsWorkspaceId: this.logAnalyticsWorkspaceId,
       // A table of its own, with a column for each field, in place of text in AzureDiagnostics.

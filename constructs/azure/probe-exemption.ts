@@ -12,14 +12,18 @@ export interface ProbeExemptionProps {
   /** An RFC 3339 time. @default never */
   readonly expiresOn?: string;
   readonly dependsOn?: ITerraformDependable[];
+  /** @internal */
+  readonly name?: string;
 }
 
 /** Lifts Safeguards' probes rule so that CloudNativePG's Jobs can run. It does so for every pod in the cluster. */
 export class ProbeExemption extends Component {
-  constructor(scope: Construct, id: string, { clusterId, expiresOn, dependsOn }: ProbeExemptionProps) {
+  constructor(scope: Construct, id: string, props: ProbeExemptionProps) {
     super(scope, id);
+    const { clusterId, expiresOn, dependsOn, name = PROBE_EXEMPTION.name } = props;
     new ResourcePolicyExemption(this, "Default", {
       ...PROBE_EXEMPTION,
+      name,
       displayName: "CloudNativePG Jobs have no probes",
       resourceId: clusterId,
       policyAssignmentId: resourceId(clusterId, "Microsoft.Authorization/policyAssignments", ASSIGNMENT),

@@ -46,6 +46,15 @@ export class RunningCluster extends Construct {
     return local(this, "version", `try(${ahead} ? ${running} : "${pin}", "${pin}")`);
   }
 
+  /** Its OIDC issuer, or nothing. */
+  get issuer(): string {
+    return `\${try(${this.found}.oidc_issuer_url, "")}`;
+  }
+
+  mustExist(errorMessage: string): Precondition {
+    return { condition: `\${${noControlPlane(this)} || can(${this.found}.id)}`, errorMessage };
+  }
+
   /** Its OIDC issuer, or else this expression's value. */
   issuerOr(expression: string): string {
     const issuer = `${this.found}.oidc_issuer_url`;

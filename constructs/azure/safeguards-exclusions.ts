@@ -1,5 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import { SAFEGUARDS_API, SAFEGUARDS_TYPE } from "../../lib/model/cluster-needs";
 import { Component } from "../terraform/component";
 import { ArmDeployment } from "./arm-deployment";
 
@@ -22,7 +23,7 @@ export class SafeguardsExclusions extends Component {
   constructor(scope: Construct, id: string, props: SafeguardsExclusionsProps) {
     super(scope, id);
     const { cluster, resourceGroupName, namespaces, tags } = props;
-    const type = { type: "Microsoft.ContainerService/deploymentSafeguards", apiVersion: "2025-07-01" };
+    const type = { type: SAFEGUARDS_TYPE, apiVersion: SAFEGUARDS_API };
     // Automatic allows no other levels.
     const levels = { level: "Enforce", podSecurityStandardsLevel: "Baseline" };
     const properties = { ...levels, excludedNamespaces: namespaces.toSorted() };

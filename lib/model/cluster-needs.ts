@@ -1,5 +1,6 @@
 import { isRecord, unique } from "../records";
 import type { Model } from "./model";
+import { usesMetrics } from "./monitoring";
 import { clusterGroup } from "./names";
 import { GATEWAY_NAMESPACE } from "./operators";
 
@@ -75,7 +76,7 @@ function meshNeeds(model: Model, ask: Ask): Need[] {
       id: "mesh",
       test: HAS_MESH,
       lack: () => `has no Istio add-on, which is needed by ${users}`,
-      fix: () => ask("mesh enable", `--revision ${revisions[0]}`) + otherwise,
+      fix: () => ask("mesh enable", `--revision ${revisions[0]} --proxy-redirection-mechanism CNIChaining`) + otherwise,
     },
     {
       id: "revision",
@@ -83,7 +84,7 @@ function meshNeeds(model: Model, ask: Ask): Need[] {
       test: { ...property("serviceMeshProfile.istio.revisions"), holds: revisions },
       lack: (seen) => `runs Istio ${seen}, and cluster.istioRevisions has ${revisions.join(" ")}`,
       fix: () =>
-        `write what it runs in cluster.istioRevisions; or ${ask("mesh upgrade start", `--revision ${revisions.toSorted().at(-1)}`)}`,
+        `write what it runs in cluster.istioRevisions; or, to move it on, ${ask("mesh upgrade start", `--revision ${revisions.toSorted().at(-1)}`)}`,
     },
     meshed.length > 0 && {
       id: "istio-cni",
@@ -105,7 +106,7 @@ function meshNeeds(model: Model, ask: Ask): Need[] {
 /** What the file needs of `cluster.existing`, in the order in which to add it. Nothing, for a cluster that infra makes. */
 export function needsOf(model: Model): Need[] {
   const { environment, identities, names } = model;
-  const { cluster, location, alerts, grafana, safeguards, subscriptionId } = environment;
+  const { cluster, location, alerts, safeguards, subscriptionId } = environment;
   if (!cluster.existing) return [];
   // A group's name may hold brackets, which a shell would read.
   const group = clusterGroup(environment).replace(/^.*[()].*$/, '"$&"');
@@ -117,7 +118,7 @@ export function needsOf(model: Model): Need[] {
       id: "sku",
       test: { of: "cluster", field: "sku.name", is: "Automatic" },
       lack: (seen) => `has the SKU ${seen}, and drydock runs only on Automatic`,
-      fix: () => `name an Automatic cluster; or, where AKS offers the move, ${ask("update", "--sku automatic")}`,
+      fix: () => "name one that `az aks create --sku automatic` made; or remove cluster.existing, and infra makes one",
     },
     {
       id: "location",
@@ -138,7 +139,7 @@ export function needsOf(model: Model): Need[] {
       lack: () => "has no workload identity, by which backups, secrets, DNS and apps sign in to Azure",
       fix: () => ask("update", "--enable-oidc-issuer --enable-workload-identity"),
     },
-    (grafana || alerts !== undefined) && {
+    usesMetrics(environment) && {
       id: "metrics",
       test: { ...property("azureMonitorProfile.metrics.enabled"), is: "true" },
       lack: () => `has no managed Prometheus, which is needed by ${alerts ? "alerts" : "grafana"}`,

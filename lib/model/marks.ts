@@ -15,3 +15,6 @@ export const PROBE_EXEMPTION = {
   description:
     "CloudNativePG's initdb and join Jobs cannot be given probes. This lifts the probes rule for every pod in the cluster.",
 };
+
+/** The diagnostic setting that keeps the audit log is called this, or starts with it. */
+export const AUDIT_SETTING = "kubernetes-audit";

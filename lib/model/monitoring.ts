@@ -1,3 +1,4 @@
+import type { Environment } from "./environment";
 import type { Model } from "./model";
 
 /** The lowest daily cap that Log Analytics takes. */
@@ -29,4 +30,9 @@ export function monitoredOf({ databases, operators }: Model): Required<Monitored
     databases: databases.map(({ name, namespace, settings: { backup } }) => ({ name, namespace, backup })),
     certManager: operators.includes("cert-manager"),
   };
+}
+
+/** Whether anything of the file's reads the cluster's metrics. */
+export function usesMetrics({ alerts, grafana }: Environment): boolean {
+  return grafana || alerts !== undefined;
 }

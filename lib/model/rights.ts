@@ -4,6 +4,7 @@ import type { Environment } from "./environment";
 import { CLUSTER_TYPE, groupOf, resourceGroupId, subscriptionScope, VAULT_TYPE } from "./ids";
 import type { Layer } from "./layers";
 import { modelOf } from "./model";
+import { usesMetrics } from "./monitoring";
 import { clusterId, containerId, groupId, stateBlob } from "./names";
 
 /** A built-in role on a scope, and the actions of it that a layer uses. Any role with those actions will do. */
@@ -48,6 +49,7 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
     on === GRAFANA ? [] : isNamedInFile && groupOf(on).toLowerCase() !== group.toLowerCase() ? on : groupOf(on),
   );
   const identities = model.identities.length > 0;
+  const { existing } = environment.cluster;
   const table: Record<Layer, (Right | false | undefined)[]> = {
     infra: [
       {
@@ -56,7 +58,7 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
         actions: [
           "Microsoft.Resources/subscriptions/resourceGroups/write",
           "Microsoft.Resources/deployments/write",
-          `${CLUSTER_TYPE}/write`,
+          ...(existing ? [] : [`${CLUSTER_TYPE}/write`]),
           "Microsoft.OperationalInsights/workspaces/write",
           "Microsoft.Monitor/accounts/write",
           "Microsoft.Insights/dataCollectionRules/write",
@@ -65,6 +67,8 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
             ? ["Microsoft.Insights/actionGroups/write", "Microsoft.AlertsManagement/prometheusRuleGroups/write"]
             : []),
           ...(logs?.audit ? ["Microsoft.Insights/diagnosticSettings/write"] : []),
+          ...(existing ? [`${CLUSTER_TYPE}/read`] : []),
+          ...(existing && usesMetrics(environment) ? ["Microsoft.Insights/dataCollectionRuleAssociations/write"] : []),
           ...(identities ? ["Microsoft.ManagedIdentity/userAssignedIdentities/write"] : []),
           ...(model.vault?.isOurs ? [`${VAULT_TYPE}/write`] : []),
           ...(backedUp.length > 0 ? ["Microsoft.Storage/storageAccounts/write"] : []),
@@ -72,16 +76,16 @@ export function rightsOf(environment: Environment, layer: Layer): Right[] {
       },
     ],
     "infra-access": [
-      ...unique([group, ...grantedIn]).map((scope) => ({ ...GRANT, scope })),
+      ...unique([group, ...(existing ? [cluster] : []), ...grantedIn]).map((scope) => ({ ...GRANT, scope })),
       safeguards.probeExemption && {
         role: "Resource Policy Contributor",
-        scope: group,
+        scope: existing ? cluster : group,
         actions: [
           "Microsoft.Authorization/policyExemptions/write",
           "Microsoft.Authorization/policyAssignments/exempt/action",
         ],
       },
-      {
+      !existing && {
         role: "Azure Kubernetes Service Contributor Role",
         scope: group,
         actions: ["Microsoft.ContainerService/deploymentSafeguards/write", "Microsoft.Resources/deployments/write"],

@@ -10,7 +10,7 @@ import type { Deployment } from "./deployment";
 import { look } from "./look";
 import { withCurrentState } from "./migrate";
 import { missingBelow, tooEarly } from "./order";
-import { checkCommit } from "./preflight";
+import { checkCommit, checkNeeds } from "./preflight";
 import { propose } from "./proposal";
 
 export interface PlanRow {
@@ -26,6 +26,7 @@ type Planned = Pick<PlanRow, "changes" | "waitsFor"> & { readonly text: string }
 
 /** Plans each layer without changing anything, and hands over its row, and the same as text, as soon as it has them. */
 export async function plan(deployment: Deployment, onRow: (row: PlanRow, text: string) => void): Promise<void> {
+  await checkNeeds(deployment);
   const [existing, unfetchable] = await Promise.all([look(deployment, deployment.layers), checkCommit(deployment)]);
   if (unfetchable) deployment.progress.say(`! \`up\` would refuse: ${unfetchable.message}`);
   if (deployment.layers.includes("software")) warnOfData(deployment, existing);

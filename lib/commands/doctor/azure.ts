@@ -6,6 +6,7 @@ import type { Layer } from "../../model/layers";
 import { grantCommand, providersOf, type RemoteState, type Right, rightsOf, stateRightOf } from "../../model/rights";
 import { remoteStateOf } from "../../workspace";
 import { check, type Check, fail, ok, type Result, warn } from "./check";
+import { checkExistingCluster } from "./existing-cluster";
 import { checkNamedResources } from "./named-resources";
 import { checkRegion } from "./region";
 
@@ -19,6 +20,9 @@ export async function checkAzure(environment: Environment, layers: readonly Laye
 
   const state = remoteStateOf(environment);
   const region = layers.includes("infra") ? checkRegion(environment, layers, arm) : [];
+  const existing = checkExistingCluster(environment, arm).catch((error: unknown) =>
+    check("existing cluster", () => Promise.reject(error)),
+  );
   const checks = Promise.all([
     signIn,
     subscription,
@@ -27,7 +31,7 @@ export async function checkAzure(environment: Environment, layers: readonly Laye
     ...checkNamedResources(environment, arm),
     ...(state ? layers.map((layer) => check(`state of ${layer}`, () => storage(environment, state, layer, arm))) : []),
   ]);
-  return (await Promise.all([checks, region])).flat();
+  return (await Promise.all([checks, existing, region])).flat();
 }
 
 export function notChecked(name: string, because: string): Check {

@@ -39,7 +39,11 @@ export function checkRegion(
   { onlyIfNew = false } = {},
 ): Promise<Check[]> {
   return arm.get<FoundCluster>(clusterId(environment), region.AKS_API).then(
-    (cluster) => (cluster && onlyIfNew ? [] : askRegion(environment, layers, arm, cluster)),
+    (cluster) => {
+      // Somebody else's is never new: that it is missing is another check's to say.
+      const isMoot = cluster ? onlyIfNew : environment.cluster.existing;
+      return isMoot ? [] : askRegion(environment, layers, arm, cluster);
+    },
     (error: unknown) => [{ name: "quota, sizes and versions", ...unanswered(error) }],
   );
 }
@@ -57,12 +61,13 @@ function askRegion(
   const inUse = cluster !== undefined && provisioningState !== "Failed";
   const sizes = region.vmSizes(arm, environment);
   const quota = Promise.all([region.freeQuota(arm, environment), sizes]);
-  const [versions, revisions] = [region.kubernetesVersions(arm, environment), region.istioRevisions(arm, environment)];
   const pending: Record<string, Promise<Result | undefined>> = {
     quota: quota.then(([free, found]) => found && judgeQuota(environment, layers, free, found, inUse)),
-    "system pool": sizes.then((found) => found && judgeSystemPool(environment, found)),
-    "Kubernetes version": versions.then((found) => judgeVersion(environment, version, found)),
-    "Istio revisions": revisions.then((found) => judgeRevisions(environment, version, found, cluster === undefined)),
+    ...(!environment.cluster.existing && {
+      "system pool": sizes.then((found) => found && judgeSystemPool(environment, found)),
+      "Kubernetes version": region.kubernetesVersions(arm, environment).then((found) => judgeVersion(environment, version, found)),
+      "Istio revisions": region.istioRevisions(arm, environment).then((found) => judgeRevisions(environment, version, found, cluster === undefined)),
+    }),
   };
   const silent = warn(`not checked: Azure lists nothing for ${environment.location}`, ASK_AGAIN);
   return Promise.all(

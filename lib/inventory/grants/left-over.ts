@@ -3,7 +3,7 @@ import type { PlannedResource } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
 import type { Environment } from "../../model/environment";
 import { GRANT_MARK, grantMark, PROBE_EXEMPTION } from "../../model/marks";
-import { backupContainerId, groupId } from "../../model/names";
+import { azureNames, backupContainerId, clusterId, groupId } from "../../model/names";
 import { blocksOf, type StackJson } from "../stack-json";
 
 /** A role assignment or a policy exemption that Azure has. */
@@ -49,9 +49,9 @@ const UNMARKED = {
 
 const URL_NAMESPACE = Buffer.from("6ba7b8119dad11d180b400c04fd430c8", "hex");
 
-/** The name that `RoleGrant` has Terraform work out: a version 5 UUID. */
-export function assignmentName(scope: string, role: string, principal: string): string {
-  const hash = createHash("sha1").update(URL_NAMESPACE).update(`${scope}|${role}|${principal}`.toLowerCase()).digest();
+/** The name that `RoleGrant` has Terraform work out: a version 5 UUID. One on a shared scope includes the mark. */
+export function assignmentName(...parts: [scope: string, role: string, principal: string, ...mark: string[]]): string {
+  const hash = createHash("sha1").update(URL_NAMESPACE).update(parts.join("|").toLowerCase()).digest();
   hash.writeUInt8((hash.readUInt8(6) & 0x0f) | 0x50, 6);
   hash.writeUInt8((hash.readUInt8(8) & 0x3f) | 0x80, 8);
   return hash.toString("hex", 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
@@ -73,8 +73,10 @@ export function isOurs(grant: LiveGrant, environment: Environment, identities: r
   const { name, scope, description } = grant;
   const inGroup = isWithin(scope, groupId(environment));
   if (grant.kind === "exemption") {
-    return inGroup && same(name, PROBE_EXEMPTION.name) && description === PROBE_EXEMPTION.description;
+    const isNamed = same(name, azureNames(environment).probeExemption) && description === PROBE_EXEMPTION.description;
+    return isNamed && (inGroup || same(scope, clusterId(environment)));
   }
+  if (same(name, assignmentName(scope, grant.role, grant.principal, grantMark(environment)))) return true;
   if (!same(name, assignmentName(scope, grant.role, grant.principal))) return false;
   if (GRANT_MARK.test(description)) return description.endsWith(grantMark(environment));
   const isOneOf = (reasons: readonly RegExp[]): boolean => reasons.some((reason) => reason.test(description));

@@ -22,13 +22,15 @@ interface Known {
   readonly except?: readonly string[];
   /** The principals of identities that the environment has had, and Azure may have no longer. */
   readonly formerIdentities?: readonly string[];
+  /** Throws if the search of the tenant fails, where it would otherwise say so in `unchecked`. */
+  readonly mustSearch?: boolean;
 }
 
 /** Asks Azure what is granted. It needs no state, and changes nothing. */
 export async function liveGrants(
   arm: ArmClient,
   environment: Environment,
-  { except = [], formerIdentities = [] }: Known = {},
+  { except = [], formerIdentities = [], mustSearch }: Known = {},
 ): Promise<LiveGrants> {
   const [group, backups] = [groupId(environment), groupId(environment, "backupResourceGroup")];
   const cluster = clusterId(environment);
@@ -42,7 +44,7 @@ export async function liveGrants(
     // ARM also refuses a group that does not exist to whoever may not read the subscription.
     if (scope !== backups || inFile.includes(scope)) unchecked.push(`the caller may not list those on ${scope}`);
     // A cluster's admin may read the cluster, but not its group.
-    return scope === group ? listIn(cluster) : [];
+    return scope === group && !inFile.includes(cluster) ? listIn(cluster) : [];
   };
   const identities = identitiesIn(arm, group).then((ids) => [...new Set([...ids, ...formerIdentities])]);
   const [principals, listed, elsewhere, exemptions] = await Promise.all([
@@ -51,7 +53,7 @@ export async function liveGrants(
     identities
       .then((ids) => searchTenant(arm, grantMark(environment), ids))
       .catch((error: unknown) => {
-        if (!(error instanceof DrydockError)) throw error;
+        if (mustSearch || !(error instanceof DrydockError)) throw error;
         unchecked.push(`scopes that have left the file were not searched (${error.summary})`);
         return [];
       }),

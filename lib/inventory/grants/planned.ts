@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type ArmClient, unlessRefused } from "../../clients/azure/arm";
 import type { PlannedResource } from "../../clients/terraform/stack";
+import { SAFEGUARDS_TYPE } from "../../model/cluster-needs";
 import { resourceId } from "../../model/ids";
 import { GRANT_MARK } from "../../model/marks";
 import { safeguardsIn } from "../stack-json";
@@ -116,7 +117,7 @@ async function lookUp(arm: ArmClient, grant: PlannedGrant): Promise<boolean | un
     return found !== undefined && time(found.properties?.expiresOn) === time(grant.expiresOn);
   }
   if (grant.kind === "other") return undefined;
-  const id = resourceId(grant.scope, "Microsoft.ContainerService/deploymentSafeguards", "default");
+  const id = resourceId(grant.scope, SAFEGUARDS_TYPE, "default");
   const excluded = ((await arm.get(id, grant.apiVersion))?.properties?.excludedNamespaces ?? []) as string[];
   return isDeepStrictEqual(excluded.toSorted(), grant.namespaces.toSorted());
 }

@@ -1,3 +1,6 @@
+import { isWithin } from "../../../inventory/grants/left-over";
+import { liveGrants } from "../../../inventory/grants/live";
+import { clusterId } from "../../../model/names";
 import { showChanges } from "../changes";
 import { converge } from "../converge";
 import type { Deployment } from "../deployment";
@@ -19,8 +22,16 @@ export async function upAccess(deployment: Deployment): Promise<void> {
   await converge(deployment, stack);
 }
 
+/** On somebody else's cluster the admins may hold roles that are not ours, and ours do not go with the cluster. */
+async function remainsOnCluster(deployment: Deployment): Promise<boolean> {
+  const { arm, environment } = deployment;
+  if (!environment.cluster.existing) return (await adminsHaveAccess(deployment)) === true;
+  const { ours } = await liveGrants(arm, environment);
+  return ours.some(({ scope }) => isWithin(scope, clusterId(environment)));
+}
+
 export async function accessRemains(deployment: Deployment): Promise<boolean> {
-  if ((await lackingRights(deployment)).length > 0) return (await adminsHaveAccess(deployment)) === true;
+  if ((await lackingRights(deployment)).length > 0) return remainsOnCluster(deployment);
   if ((await currentState(deployment, deployment.stacks[LAYER])).resources.length > 0) return true;
   return (await unrecordedGrants(deployment)).length > 0;
 }

@@ -9,6 +9,9 @@ import { inWords } from "./words";
 
 const META = ["//", "depends_on", "lifecycle", "provider", "provisioner", "count", "for_each", "timeouts"];
 
+/** What a template with no resources does. */
+const ONLY_READS = "checks that the existing one has what the file needs, and changes nothing in it";
+
 /** The template as it was sent. A deployment's own record has it in ARM's spelling, so its revision marker is read. */
 function templateOf(marker?: Body): Body {
   return { template_content: (marker?.triggers_replace as Body | null | undefined)?.templateContent };
@@ -25,6 +28,7 @@ export function templateChanges({ before, after }: Resource, leastVersion?: stri
     const [old, now] = [was, is].map((body) => safeguardsIn(body)?.properties?.excludedNamespaces ?? []);
     return differences(old, now, "namespaces outside Safeguards and Pod Security").map(phrase);
   }
+  if (templateResources(is).length === 0) return [ONLY_READS];
   const old = new Map(templateResources(was).map((each) => [labelOf(each), each]));
   const now = new Map(templateResources(is).map((each) => [labelOf(each), each]));
   const running = String(old.get(nameOf(CLUSTER_TYPE))?.properties?.kubernetesVersion);
@@ -46,6 +50,7 @@ export function templateSummary({ after }: Resource, leastVersion?: string): str
   const excluded = safeguardsIn(template)?.properties?.excludedNamespaces as string[] | undefined;
   if (excluded) return [`namespaces outside Safeguards and Pod Security: ${excluded.join(", ") || "none"}`];
   const names = templateResources(template).slice(0, 1);
+  if (names.length === 0) return [ONLY_READS];
   return [...names.map(({ name }) => name), ...(leastVersion ? [`Kubernetes ${leastVersion}`] : [])];
 }
 

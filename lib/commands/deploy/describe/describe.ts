@@ -5,6 +5,7 @@ import { taskOf } from "../../../inventory/deployed";
 import type { Inventory } from "../../../inventory/inventory";
 import { isTemplateDeployment } from "../../../inventory/stack-json";
 import type { Environment } from "../../../model/environment";
+import { AUDIT_SETTING } from "../../../model/marks";
 import { unique } from "../../../records";
 import { attributeChanges, templateChanges, templateSummary } from "./azure";
 import { deliveryChanges, isOfDelivery } from "./delivery";
@@ -113,7 +114,7 @@ function changesOf(each: Changed, context: Context, leastVersion?: string): stri
   }
   if (isOfDelivery(each) && action !== "replace") return deliveryChanges(each);
   if (action === "create" || action === "delete") {
-    if (part && (after ?? before)?.name === "kubernetes-audit") return [AUDIT[action]];
+    if (part && String((after ?? before)?.name).startsWith(AUDIT_SETTING)) return [AUDIT[action]];
     const objects = objectsIn(action === "create" ? after : before);
     if (objects.length === 0) return [`${action === "create" ? "adds" : "deletes"} ${nounOf(each)}`];
     return action === "create" ? objectChanges(each, [], objects) : objects.map(fateOf);
