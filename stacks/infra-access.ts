@@ -35,12 +35,14 @@ export class InfraAccessStack extends LayerStack {
 
     new ClusterRoles(this, "cluster-roles", { ...access, admins: access.clusterAdmins, clusterId, isShared });
     // A write replaces the whole list. On our own cluster it is made even for none, to end the last exclusion.
-    const exclusions = isShared ? undefined : new SafeguardsExclusions(this, "safeguards", {
-      cluster: this.cluster,
-      resourceGroupName: names.resourceGroup,
-      namespaces: safeguards.excludedNamespaces,
-      tags: this.tags,
-    });
+    const exclusions = isShared
+      ? undefined
+      : new SafeguardsExclusions(this, "safeguards", {
+          cluster: this.cluster,
+          resourceGroupName: names.resourceGroup,
+          namespaces: safeguards.excludedNamespaces,
+          tags: this.tags,
+        });
     if (safeguards.probeExemption) {
       const expiry = safeguards.probeExemption === true ? {} : safeguards.probeExemption;
       const dependsOn = exclusions && [exclusions.written];

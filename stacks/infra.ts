@@ -48,15 +48,17 @@ export class InfraStack extends LayerStack {
       names,
       shared: existing && { metrics: usesMetrics(environment), auditSetting: names.auditSetting },
     }));
-    this.cluster = existing ? new AttachedCluster(this, "cluster", { ...inGroup, subscriptionId, existing, needs: needsOf(model) }) : new AksAutomatic(this, "cluster", {
-      ...inGroup,
-      ...cluster,
-      name: names.cluster,
-      nodeResourceGroup: names.nodeResourceGroup,
-      network,
-      apiServer: cluster,
-      logAnalyticsWorkspaceId: monitoring.logAnalyticsWorkspaceId,
-    });
+    this.cluster = existing
+      ? new AttachedCluster(this, "cluster", { ...inGroup, subscriptionId, existing, needs: needsOf(model) })
+      : new AksAutomatic(this, "cluster", {
+          ...inGroup,
+          ...cluster,
+          name: names.cluster,
+          nodeResourceGroup: names.nodeResourceGroup,
+          network,
+          apiServer: cluster,
+          logAnalyticsWorkspaceId: monitoring.logAnalyticsWorkspaceId,
+        });
     monitoring.collectFrom(this.cluster);
     new TerraformOutput(this, "cluster_name", { value: names.cluster });
     new TerraformOutput(this, "resource_group", { value: this.resourceGroup.name });

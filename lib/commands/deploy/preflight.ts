@@ -32,7 +32,11 @@ export async function checkNeeds(deployment: Deployment): Promise<void> {
   const { environment, options, arm } = deployment;
   if (!environment.cluster.existing || options.layer === "infra-access") return;
   await deployment.step(undefined, "check cluster", async () => {
-    refuseFailed(deployment, await checkExistingCluster(environment, arm), "cluster.existing cannot hold this environment");
+    refuseFailed(
+      deployment,
+      await checkExistingCluster(environment, arm),
+      "cluster.existing cannot hold this environment",
+    );
   });
 }
 

@@ -19,7 +19,7 @@ import { leftoverFile, migrateState } from "./migrate";
 import { missingBelow, tooEarly } from "./order";
 import { partFor } from "./part";
 import { planningAhead } from "./plan-ahead";
-import { checkCommit, checkNewCluster } from "./preflight";
+import { checkCommit, checkNeeds, checkNewCluster } from "./preflight";
 
 export async function up(deployment: Deployment): Promise<void> {
   const { layers, options, stacks } = deployment;
@@ -27,6 +27,7 @@ export async function up(deployment: Deployment): Promise<void> {
   if (options.app) refuseUnknownApps(deployment);
   const unfetchable = await checkCommit(deployment);
   if (unfetchable) throw unfetchable;
+  await checkNeeds(deployment);
   // infra deletes the identity of a database that is dropped, so it too must know of them.
   const existing = await look(deployment, only === "infra" ? ["infra", "software"] : layers);
   const below = only && (await deployment.step(only, "check order", () => missingBelow(deployment, existing, only)));

@@ -65,8 +65,12 @@ function askRegion(
     quota: quota.then(([free, found]) => found && judgeQuota(environment, layers, free, found, inUse)),
     ...(!environment.cluster.existing && {
       "system pool": sizes.then((found) => found && judgeSystemPool(environment, found)),
-      "Kubernetes version": region.kubernetesVersions(arm, environment).then((found) => judgeVersion(environment, version, found)),
-      "Istio revisions": region.istioRevisions(arm, environment).then((found) => judgeRevisions(environment, version, found, cluster === undefined)),
+      "Kubernetes version": region
+        .kubernetesVersions(arm, environment)
+        .then((found) => judgeVersion(environment, version, found)),
+      "Istio revisions": region
+        .istioRevisions(arm, environment)
+        .then((found) => judgeRevisions(environment, version, found, cluster === undefined)),
     }),
   };
   const silent = warn(`not checked: Azure lists nothing for ${environment.location}`, ASK_AGAIN);
