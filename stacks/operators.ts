@@ -11,6 +11,7 @@ import { describeAs } from "../constructs/terraform/describe";
 import { dnsIdentity } from "../lib/model/access";
 import type { Model } from "../lib/model/model";
 import { monitoredOf } from "../lib/model/monitoring";
+import { azureNames } from "../lib/model/names";
 import { type OperatorChart, OPERATORS } from "../lib/model/operators";
 import { findIdentity } from "./lookups";
 
@@ -18,7 +19,7 @@ export type Operators = (name: OperatorChart) => Operator;
 
 /** Installs each operator that the model needs. One that needs no more than its descriptor says has no case here. */
 export function addOperators(stack: Construct, model: Model, gated: InClusterProps): Operators {
-  const { environment, names } = model;
+  const { environment } = model;
   const { charts, dns, tenantId, delivery } = environment;
   const signIn = delivery?.signIn && { ...delivery.signIn, tenantId };
   const create = (name: OperatorChart): Operator => {
@@ -34,7 +35,9 @@ export function addOperators(stack: Construct, model: Model, gated: InClusterPro
     if (name !== "external-dns" || !dns) return new Operator(stack, id, name, props);
     const { clientId } = findIdentity(stack, model, dnsIdentity(environment));
     const zone = { ...dns, name: dns.zone };
-    return new ExternalDns(stack, id, { ...props, zone, tenantId, clientId, ownerId: names.cluster });
+    // Never an existing cluster's name, by which its owner's ExternalDNS may go. The two would delete each other's records.
+    const ownerId = azureNames({ ...environment, cluster: undefined }).cluster;
+    return new ExternalDns(stack, id, { ...props, zone, tenantId, clientId, ownerId });
   };
   const operator: Operators = (name) =>
     (stack.node.tryFindChild(OPERATORS[name].id) as Operator | undefined) ??

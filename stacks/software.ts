@@ -18,7 +18,11 @@ import type { ServerTarget } from "../lib/clients/kube/contract";
 import { fitKubelogin } from "../lib/clients/kube/kubelogin";
 import { istioRevisionOf, type Model, named } from "../lib/model/model";
 import { GATEWAY_NAMESPACE } from "../lib/model/operators";
+import { SECRETS_HOME } from "../lib/model/secrets";
+import { TENANT_HOME, tenantOf } from "../lib/model/tenancy";
+import { VERSIONS } from "../lib/model/versions";
 import { sortedEntries } from "../lib/records";
+import type { GateSubject } from "../lib/runtime/gate/contract";
 import { addDatabases } from "./databases";
 import { addApps } from "./delivery/apps";
 import { type DeliveredApp, holdBack } from "./delivery/delivery";
@@ -26,6 +30,14 @@ import { LayerStack } from "./layer-stack";
 import { findCluster } from "./lookups";
 import { addOperators, type Operators } from "./operators";
 import { addSecrets } from "./secrets";
+
+const PROBE = { tcpSocket: { port: 5432 } };
+/** What the gate asks about where no exemption is to come, and so none can be waited for. */
+const WITH_PROBES: GateSubject = {
+  image: VERSIONS.postgresImage,
+  labels: { "sidecar.istio.io/inject": "false" },
+  container: { livenessProbe: PROBE, readinessProbe: PROBE },
+};
 
 /** Everything inside the cluster: access, then namespaces, then the gate, then all the rest. */
 export class SoftwareStack extends LayerStack {
@@ -42,27 +54,35 @@ export class SoftwareStack extends LayerStack {
     super(scope, model, "software");
     const { environment } = model;
     const { safeguards, gate } = environment;
-    const { excludedNamespaces } = safeguards;
+    const tenant = tenantOf(environment);
     const found = findCluster(this, model);
-    for (const revision of environment.cluster.istioRevisions.toSorted()) found.requireIstioRevision(revision);
+    if (!tenant) for (const each of environment.cluster.istioRevisions.toSorted()) found.requireIstioRevision(each);
     const cluster = found.access(environment.login);
     this.cluster = cluster;
     this.addProviders(cluster);
 
     const { meshed, unmeshed, platform } = model.namespaces;
+    const used = [...meshed, ...unmeshed, ...platform];
+    // The owner of a cluster also excludes namespaces that are none of ours.
+    const excludedNamespaces = safeguards.excludedNamespaces.filter((name) => !tenant || used.includes(name));
     const namespaces = new Namespaces(this, "namespaces", {
       cluster,
+      tenant,
       namespaces: Object.fromEntries([
         // The gate can confirm an exclusion only in a namespace that exists.
-        ...[...platform, ...unmeshed, ...excludedNamespaces].map((name) => [name, {}]),
+        ...[...platform, ...unmeshed, ...excludedNamespaces, ...(tenant ? [SECRETS_HOME] : [])].map((name) => [
+          name,
+          {},
+        ]),
         ...meshed.map((name) => [name, { istioRevision: istioRevisionOf(model, name) }]),
       ]),
       accessTimeoutSeconds: gate.accessTimeout,
     });
-    const judged = [...meshed, ...unmeshed, ...platform].filter((name) => !excludedNamespaces.includes(name));
+    const judged = used.filter((name) => !excludedNamespaces.includes(name));
     this.gate = new PolicyGate(this, "gate", {
       cluster,
-      namespaces: judged.length > 0 ? judged : ["default"],
+      namespaces: judged.length > 0 ? judged : [tenant ? TENANT_HOME : "default"],
+      subject: tenant && !safeguards.probeExemption && model.databases.length === 0 ? WITH_PROBES : undefined,
       excludedNamespaces,
       timeoutSeconds: gate.timeout,
       accessTimeoutSeconds: gate.accessTimeout,

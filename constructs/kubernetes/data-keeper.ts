@@ -8,6 +8,7 @@ import { Component } from "../terraform/component";
 import { describeAs } from "../terraform/describe";
 import { TerraformData } from "../terraform/terraform-data";
 import type { NapPool } from "./nap-pool";
+import { Tenancy } from "./tenancy";
 import { type InClusterProps, provisionerFor, targetOf, Wait } from "./wait";
 
 export interface DataKeeperProps extends InClusterProps {
@@ -42,8 +43,11 @@ export class DataKeeper extends Component {
     super(scope, id);
     const { cluster, pools, protect, dependsOn } = props;
     this.pools = pools;
+    const tenancy = Tenancy.of(this);
+    const metadata = { name: this.storageClass, annotations: tenancy?.mark };
+    tenancy?.writes([{ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata }]);
     this.storage = new StorageClassV1(this, "storage", {
-      metadata: { name: this.storageClass },
+      metadata,
       storageProvisioner: "disk.csi.azure.com",
       parameters: { skuName: "Premium_LRS" },
       reclaimPolicy: "Retain",
@@ -51,7 +55,12 @@ export class DataKeeper extends Component {
       allowVolumeExpansion: true,
       dependsOn,
     });
-    const task = JSON.stringify({ kind: "stop-databases", pool: "${each.key}", timeoutSeconds: 3600 });
+    const task = JSON.stringify({
+      kind: "stop-databases",
+      pool: "${each.key}",
+      timeoutSeconds: 3600,
+      tenant: tenancy?.tenant,
+    });
     this.stop = new TerraformData(this, "stop-databases", {
       input: targetOf(cluster),
       provisioners: [{ ...provisionerFor(this, task), when: "destroy" }],

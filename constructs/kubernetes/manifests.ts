@@ -2,16 +2,18 @@ import { dependable } from "cdktf";
 import type { Construct } from "constructs";
 import type { KubeObject } from "../../lib/clients/kube/contract";
 import { DEFAULTS } from "../../lib/model/defaults";
+import { TENANT_HOME } from "../../lib/model/tenancy";
 import { manifestsChartPath } from "../assets";
 import { earlierDeclaration } from "../terraform/declarations";
 import { json } from "../terraform/text";
 import { Release, type ReleaseProps } from "./release";
+import { Tenancy } from "./tenancy";
 
 /** With this annotation Helm leaves an object in the cluster, whatever becomes of its release. */
 export const KEEP = { "helm.sh/resource-policy": "keep" } as const;
 
 export interface ManifestsProps extends Omit<ReleaseProps, "namespace"> {
-  /** Where Helm keeps the release's record. Each object names its own namespace. @default default */
+  /** Where Helm keeps the release's record. Each object names its own namespace. @default default, or drydock-system with `cluster.existing` */
   readonly namespace?: string;
   readonly objects: readonly KubeObject[];
   /**
@@ -24,7 +26,13 @@ export interface ManifestsProps extends Omit<ReleaseProps, "namespace"> {
 /** Kubernetes objects of any kind, even one whose CRD arrives in the same apply, which `kubernetes_manifest` cannot plan. */
 export class Manifests extends Release {
   constructor(scope: Construct, id: string, props: ManifestsProps) {
-    const { namespace = "default", dryRun = true, timeoutSeconds = DEFAULTS.timeoutSeconds } = props;
+    const tenancy = Tenancy.of(scope);
+    tenancy?.writes(props.objects);
+    const {
+      namespace = tenancy ? TENANT_HOME : "default",
+      dryRun = true,
+      timeoutSeconds = DEFAULTS.timeoutSeconds,
+    } = props;
     const owners = new Set<Manifests>();
     super(scope, id, { ...props, namespace }, (self) => {
       const objects = props.objects.filter((object) => {

@@ -3,6 +3,7 @@ import { Construct } from "constructs";
 import { DNS_SERVICE_ACCOUNT } from "../../lib/model/operators";
 import { Manifests } from "../kubernetes/manifests";
 import { WORKLOAD_IDENTITY_LABEL, workloadIdentityAnnotation } from "../kubernetes/pod-parts";
+import { Tenancy } from "../kubernetes/tenancy";
 import { Component } from "../terraform/component";
 import { describeAs } from "../terraform/describe";
 import { installOperator, type OperatorProps } from "./operator";
@@ -23,6 +24,8 @@ export interface DnsRecords {
 }
 
 const APEX_LABEL = "drydock/apex";
+/** On the routes that get a record, in a cluster that has other people's too. */
+const OWN_LABEL = "drydock/dns";
 const APEX_RELEASE = "external-dns-apex";
 /** Values with which the user has taken over how records are owned, or which routes are read. */
 const OWN_REGISTRY = /txt-?(prefix|suffix)|label-?filter/i;
@@ -58,6 +61,7 @@ export class ExternalDns extends Component {
   /** The namespace must exist. */
   static readonly serviceAccount = DNS_SERVICE_ACCOUNT;
   readonly healthy: ITerraformDependable;
+  private readonly routeLabels?: DnsRecords["routeLabels"];
   private readonly apex?: { readonly host: string; readonly install: () => DnsRecords };
 
   constructor(scope: Construct, id: string, { zone, tenantId, clientId, ownerId, ...props }: ExternalDnsProps) {
@@ -69,10 +73,11 @@ export class ExternalDns extends Component {
     };
     const objects = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "azure", namespace }, data }];
     const config = new Manifests(this, "config", { ...props, name: "azure-config", namespace, objects, dryRun: false });
+    if (Tenancy.of(this)) this.routeLabels = { [OWN_LABEL]: "true" };
     const values = {
       domainFilters: [zone.name],
       txtOwnerId: ownerId,
-      labelFilter: `!${APEX_LABEL}`,
+      labelFilter: [...Object.keys(this.routeLabels ?? {}), `!${APEX_LABEL}`].join(),
       serviceAccount: { name, annotations: workloadIdentityAnnotation(clientId) },
       podLabels: WORKLOAD_IDENTITY_LABEL,
       // The file and the identity are read at start, so a change must restart the pod.
@@ -89,6 +94,7 @@ export class ExternalDns extends Component {
 
   /** Ask once for each host. */
   recordsFor(host: string): DnsRecords {
-    return host.toLowerCase() === this.apex?.host ? this.apex.install() : { healthy: this.healthy };
+    const { apex, healthy, routeLabels } = this;
+    return host.toLowerCase() === apex?.host ? apex.install() : { healthy, routeLabels };
   }
 }

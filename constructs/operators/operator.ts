@@ -5,6 +5,7 @@ import type { ChartOverride } from "../../lib/model/environment";
 import { type OperatorChart, OPERATORS } from "../../lib/model/operators";
 import { isRecord } from "../../lib/records";
 import { Chart } from "../kubernetes/chart";
+import { Tenancy } from "../kubernetes/tenancy";
 import type { InClusterProps } from "../kubernetes/wait";
 import { Component } from "../terraform/component";
 
@@ -35,7 +36,7 @@ export function installOperator(
   values: Values = {},
   release: string = name,
 ): ITerraformDependable {
-  const { namespace, samples, ...pinned } = OPERATORS[name];
+  const { namespace, samples, definition, ...pinned } = OPERATORS[name];
   const { repository = pinned.repository, version = pinned.version, values: given = {} } = source;
   const all = [pinned.values(version), values, given].reduce(merge);
   const chart = new Chart(scope, "Default", {
@@ -48,6 +49,12 @@ export function installOperator(
     version,
     values: all,
   });
+  if (definition) {
+    const kind = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+    Tenancy.of(scope)?.writes([{ ...kind, metadata: { name: definition } }]);
+  }
+  // Helm never marks or removes ExternalDNS's CRD, and only the source `crd` reads it.
+  if (name === "external-dns" && Tenancy.of(scope) && !given.sources) chart.resource.skipCrds = true;
   if (!samples) return chart.waitUntil();
   const objects = samples.map(({ isNamespaced, ...object }) => ({
     ...object,

@@ -34,6 +34,8 @@ export interface OperatorDescriptor {
   /** Completes "Installed for", in the manual. */
   readonly installedFor: string;
   readonly isNeeded: (needs: Needs) => boolean;
+  /** One of its CRDs, which shows that it is installed, in whichever namespace. None, if several can run side by side. */
+  readonly definition?: string;
   /** Whether it registers admission webhooks, which AKS Automatic long refused. */
   readonly hasWebhooks?: boolean;
   /** The oldest charts that take what we send, newest first. */
@@ -69,6 +71,7 @@ const argoSample = (kind: string, spec: object): Sample => ({ apiVersion: ARGO_A
 export const OPERATORS = {
   "cloudnative-pg": operator({
     id: "cnpg",
+    definition: "clusters.postgresql.cnpg.io",
     namespace: "cnpg-system",
     repository: CNPG_CHARTS,
     version: "0.29.0",
@@ -85,6 +88,7 @@ export const OPERATORS = {
   }),
   "plugin-barman-cloud": operator({
     id: "barman",
+    definition: "objectstores.barmancloud.cnpg.io",
     namespace: "cnpg-system",
     repository: CNPG_CHARTS,
     version: "0.7.0",
@@ -94,6 +98,7 @@ export const OPERATORS = {
   }),
   "cert-manager": operator({
     id: "cert-manager",
+    definition: "certificates.cert-manager.io",
     namespace: "cert-manager",
     repository: "https://charts.jetstack.io",
     version: "v1.21.1",
@@ -137,6 +142,7 @@ export const OPERATORS = {
   }),
   "external-secrets": operator({
     id: "external-secrets",
+    definition: "externalsecrets.external-secrets.io",
     namespace: "external-secrets",
     repository: "https://charts.external-secrets.io",
     version: "2.9.0",
@@ -164,6 +170,7 @@ export const OPERATORS = {
   "argo-cd": operator({
     ...ARGO,
     id: "argo-cd",
+    definition: "applications.argoproj.io",
     namespace: CD_NAMESPACE,
     version: "10.1.1",
     values: () => ARGO_CD_VALUES,
@@ -175,6 +182,7 @@ export const OPERATORS = {
   "argo-workflows": operator({
     ...ARGO,
     id: "argo-workflows",
+    definition: "workflows.argoproj.io",
     namespace: WORKFLOWS_NAMESPACE,
     version: "1.0.18",
     values: () => ARGO_WORKFLOWS_VALUES,

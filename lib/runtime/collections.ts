@@ -12,6 +12,7 @@ const COLLECTIONS = {
   PersistentVolumeClaim: ["api/v1", "persistentvolumeclaims"],
   PersistentVolume: ["api/v1", "persistentvolumes"],
   Namespace: ["api/v1", "namespaces"],
+  CustomResourceDefinition: ["apis/apiextensions.k8s.io/v1", "customresourcedefinitions"],
   Pod: ["api/v1", "pods"],
   Service: ["api/v1", "services"],
   HorizontalPodAutoscaler: ["apis/autoscaling/v2", "horizontalpodautoscalers"],

@@ -70,6 +70,13 @@ export interface ApplicationTask {
   readonly workloads: readonly KubeObject[];
 }
 
+/** All that a stack writes in a cluster that somebody else made. */
+export interface ClaimTask {
+  readonly tenant: string;
+  /** Its namespaces and cluster-wide objects, each `apiVersion,kind,name`, with spaces between. */
+  readonly objects: string;
+}
+
 /** What `waitUntil` takes. It is exported as `Task`, so no shape in it can change. */
 export type PublicTask =
   | ({ readonly kind: "gate" } & GateSettings)
@@ -99,6 +106,12 @@ export type PublicTask =
 export type Task =
   | PublicTask
   | { readonly kind: "all"; readonly tasks: readonly Task[] }
+  /** Refuse to take over any of these from somebody else, and mark the cluster as this tenant's. */
+  | ({ readonly kind: "claim" } & ClaimTask & Deadline)
+  /** Refuse a teardown that would delete other people's objects with a CRD of the tenant's. */
+  | ({ readonly kind: "spare-others"; readonly tenant: string } & Deadline)
+  /** The same as without a tenant, in its namespaces alone. */
+  | ({ readonly kind: "stop-databases"; readonly pool: string; readonly tenant: string } & Deadline)
   /** Move running objects between Helm and Argo CD, so that Argo has these apps, each `namespace/name`, and no others. */
   | ({ readonly kind: "hand-over"; readonly apps: readonly string[] } & Deadline)
   /** Once `needs` are healthy, start a workflow for those of the apps that are not as the template wants them. */

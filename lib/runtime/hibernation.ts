@@ -10,6 +10,7 @@ import { canHibernate, instancesIn } from "./health/database";
 import { type Live, ofKind } from "./health/objects";
 import { healthy, waiting } from "./health/verdict";
 import type { KubeWorkload } from "./health/workload";
+import { within } from "./holdings";
 import type { Wait } from "./wait";
 
 /** Each marks a change that a teardown made, so that waking undoes those and never a person's own. */
@@ -108,9 +109,11 @@ async function stop(wait: Wait, database: Database, operatorRuns: boolean): Prom
 }
 
 /** Stops each database on a pool, whether or not the file still lists it. Volumes are never touched. */
-export async function stopDatabases(wait: Wait, pool: string): Promise<string> {
+export async function stopDatabases(wait: Wait, pool: string, tenant?: string): Promise<string> {
   const onPool = collection("Cluster", undefined, { labelSelector: `${POOL_LABEL}=${pool}` });
-  const databases = await wait.retry(() => listIfServed<Database>(wait.client, onPool));
+  const isOurs = await wait.retry(() => within(wait.client, tenant));
+  const labelled = await wait.retry(() => listIfServed<Database>(wait.client, onPool));
+  const databases = labelled.filter(({ metadata }) => isOurs(metadata.namespace));
   if (databases.length === 0) return "there are none";
 
   const operators = collection("Deployment", undefined, { labelSelector: "app.kubernetes.io/name=cloudnative-pg" });

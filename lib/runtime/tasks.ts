@@ -21,6 +21,7 @@ import { asUpgraded, retryFailedJob } from "./jobs";
 import { keepDatabases } from "./keep-databases";
 import { makeSecret } from "./secrets/secret";
 import { waitForVault } from "./secrets/vault";
+import { claim, spareOthers } from "./tenancy";
 import { keepVolumes, resizeVolumes } from "./volumes";
 import { Wait, type WaitOptions } from "./wait";
 
@@ -30,6 +31,16 @@ function isClusterGone(error: unknown): error is KubeConnectionError {
   return error.kind === "tls"
     ? /self.signed|unable to (verify|get)|signature/.test(error.summary)
     : /ENOTFOUND/.test(error.summary);
+}
+
+/** A task that runs at destroy time has its target from the state, which may be long out of date. */
+function whyGone(wait: Wait): Promise<KubeConnectionError | undefined> {
+  return wait.retry(() =>
+    wait.client.request("GET", "/version").then(
+      () => undefined,
+      (error: unknown) => (isClusterGone(error) ? error : Promise.reject(error)),
+    ),
+  );
 }
 
 /** Does what one of Terraform's waits is for. */
@@ -115,16 +126,16 @@ async function perform(task: Task, options: WaitOptions): Promise<void> {
       return run("databases", (wait) => keepDatabases(wait, task.databases.split(" ")));
     case "stop-databases":
       return run(`databases on pool ${task.pool}`, async (wait) => {
-        // This task runs at destroy time, so its target comes from the state and may be long out of date.
-        const gone = await wait.retry(() =>
-          wait.client.request("GET", "/version").then(
-            () => undefined,
-            (error: unknown) => (isClusterGone(error) ? error : Promise.reject(error)),
-          ),
-        );
-        if (!gone) return stopDatabases(wait, task.pool);
+        const gone = await whyGone(wait);
+        if (!gone) return stopDatabases(wait, task.pool, "tenant" in task ? task.tenant : undefined);
         wait.reporter.say(`! the cluster that this pool was on seems to be gone: ${gone.summary}`);
         return "nothing is left to stop";
       });
+    case "claim":
+      return run("ownership", (wait) => claim(wait, task));
+    case "spare-others":
+      return run("other people's objects", async (wait) =>
+        (await whyGone(wait)) ? "the cluster seems to be gone" : spareOthers(wait, task.tenant),
+      );
   }
 }

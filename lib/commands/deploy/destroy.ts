@@ -17,7 +17,7 @@ export async function destroyLayer(
   const orphans = orphanedResources(resources, inAzure);
   if (orphans.length > 0) await forget(deployment, stack, orphans);
   if (orphans.length === resources.length) return deployment.say(stack.layer, "✓ down");
-  // A refresh would look the cluster up, and fail.
-  const refresh = !inAzure.lostScope && !inAzure.unreachable;
+  // A refresh would look the cluster or an identity up, and fail.
+  const refresh = !inAzure.lostScope && !inAzure.unreachable && !inAzure.lostGroup;
   await converge(deployment, stack, { destroy: true, refresh }, warning);
 }

@@ -18,7 +18,10 @@ function explain(environment: Environment, error: unknown): unknown {
     new DrydockError(summary, { details: [`${clusterId(environment)}: ${error.status} ${error.code}`], next });
   switch (whyNoKubeconfig(error)) {
     case "absent":
-      return refuse(`${name} has no cluster in Azure`, `run \`drydock up ${name}\``);
+      return refuse(
+        `${name} has no cluster in Azure`,
+        environment.cluster.existing ? "correct `cluster.existing`, or ask its owner" : `run \`drydock up ${name}\``,
+      );
     case "closed": {
       const grant = `drydock up ${name} --layer infra-access`;
       return refuse(

@@ -1,28 +1,57 @@
+import type { KubeClient } from "../../clients/kube/client";
 import { DrydockError } from "../../errors";
 import { readBackups, readSource, withObserved } from "../../inventory/data/catalogue";
 import { findSpareDisks } from "../../inventory/data/spare-disks";
 import { rememberedVolumes } from "../../inventory/data/volumes";
-import { objectsIn } from "../../inventory/deployed";
+import { objectsIn, taskOf } from "../../inventory/deployed";
 import { findInAzure } from "../../inventory/existing/azure";
 import { type Existing, issuerOf, presumed } from "../../inventory/existing/existing";
 import { refuseOtherOwner } from "../../inventory/existing/owner";
+import { blocksOf } from "../../inventory/stack-json";
 import type { Layer } from "../../model/layers";
+import { TENANT_HOME, tenantOf } from "../../model/tenancy";
 import { findVolumes } from "../../runtime/claims";
 import { type Database, isDatabase, keyOf, type ObjectStore } from "../../runtime/cnpg";
 import { collection, listIfServed } from "../../runtime/collections";
 import { DATABASE_LABEL } from "../../runtime/contract";
+import { Holdings } from "../../runtime/holdings";
+import { refuseTakeOver } from "../../runtime/tenancy";
 import { withCluster } from "./cluster";
 import type { Deployment } from "./deployment";
 import { readStates } from "./states";
 
 /** Helm's record of the release that every other in the software layer comes after. */
-const FIRST_RELEASE = collection("Secret", "default", { labelSelector: "owner=helm,name=namespaces" });
+const FIRST_RELEASE = { labelSelector: "owner=helm,name=namespaces" };
 
-type Inside = Pick<Existing, "databases" | "volumes" | "spareDisks" | "installed" | "unseen"> & {
+type Inside = Pick<Existing, "databases" | "volumes" | "spareDisks" | "installed" | "unseen" | "takeOver"> & {
   readonly stores: readonly ObjectStore[];
 };
 
 const NOTHING: Inside = { databases: [], volumes: [], stores: [], spareDisks: [], installed: false };
+
+/** In a cluster that somebody else made, only what is in the environment's own namespaces counts. */
+async function readInside({ environment, stacks }: Deployment, kube: KubeClient): Promise<Inside> {
+  const tenant = tenantOf(environment);
+  const labelled = { labelSelector: DATABASE_LABEL };
+  const [holdings, databases, stores, volumes, records] = await Promise.all([
+    tenant ? Holdings.read(kube, tenant) : undefined,
+    listIfServed<Database>(kube, collection("Cluster", undefined, labelled)),
+    listIfServed<ObjectStore>(kube, collection("ObjectStore", undefined, labelled)),
+    findVolumes(kube),
+    kube.list(collection("Secret", tenant ? TENANT_HOME : "default", FIRST_RELEASE)),
+  ]);
+  const isOurs = ({ namespace = "" }: { namespace?: string }): boolean => holdings?.hasNamespace(namespace) ?? true;
+  const tasks = holdings ? blocksOf(stacks.software.config).map(({ body }) => taskOf(body)) : [];
+  const claim = tasks.find((task) => task?.kind === "claim");
+  return {
+    databases: databases.filter(({ metadata }) => isOurs(metadata)),
+    stores: stores.filter(({ metadata }) => isOurs(metadata)),
+    volumes: volumes.filter(isOurs),
+    spareDisks: (await findSpareDisks(kube, volumes)).filter(isOurs),
+    installed: records.some(({ metadata }) => isOurs(metadata)),
+    takeOver: holdings && claim && (await refuseTakeOver(kube, holdings, claim)),
+  };
+}
 
 /** Not being able to look stops nothing by itself: each decision knows what it may do unseen. */
 async function lookInside(deployment: Deployment, assumed: Pick<Inside, "databases" | "volumes">): Promise<Inside> {
@@ -31,17 +60,7 @@ async function lookInside(deployment: Deployment, assumed: Pick<Inside, "databas
   // Those who deploy only a lower layer need not be able to sign in to it.
   if (!deployment.layers.includes("software")) return unseen("this run leaves the software layer out");
   try {
-    const ours = { labelSelector: DATABASE_LABEL };
-    return await withCluster(deployment, async (kube) => {
-      const [databases, stores, volumes, records] = await Promise.all([
-        listIfServed<Database>(kube, collection("Cluster", undefined, ours)),
-        listIfServed<ObjectStore>(kube, collection("ObjectStore", undefined, ours)),
-        findVolumes(kube),
-        kube.list(FIRST_RELEASE),
-      ]);
-      const spareDisks = await findSpareDisks(kube, volumes);
-      return { databases, stores, volumes, spareDisks, installed: records.length > 0 };
-    });
+    return await withCluster(deployment, (kube) => readInside(deployment, kube));
   } catch (error) {
     if (!(error instanceof DrydockError) || deployment.signal.aborted) throw error;
     if ("status" in error && error.status === 403) return unseen("the caller has no role on it");

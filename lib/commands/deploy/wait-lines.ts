@@ -14,7 +14,17 @@ const TIME = /\([\d.hms]+\)$/;
 const AS_EXPECTED = /^ {2}(Safeguards enforces its rules|the probes rule does not apply to these workloads)$/;
 /** The wait's own name for its subject, and the name of its workload if it has only one. */
 const SUBJECT = /^([✓·]) .*?: (?:(?:Deployment|StatefulSet) \S+: (?=[^;]*$))?/;
-const ON_THE_WAY = ["all", "access", "keep-databases", "keep-volumes", "resize-volumes", "hand-over", "workflow"];
+const ON_THE_WAY = [
+  "all",
+  "access",
+  "claim",
+  "spare-others",
+  "keep-databases",
+  "keep-volumes",
+  "resize-volumes",
+  "hand-over",
+  "workflow",
+];
 const SPREADING = /the vault \S+ refuses the namespace|cannot sign in to Azure/;
 const SPREAD_SECONDS = 300;
 

@@ -5,12 +5,14 @@ import type { Deployed } from "../../inventory/deployed";
 import { recheck, survey, type Survey } from "../../inventory/drift/survey";
 import type { Entry } from "../../inventory/entry";
 import type { Environment } from "../../model/environment";
+import { tenantOf } from "../../model/tenancy";
 import type { Reporter } from "../../reporter";
 import { type Database, isStopped } from "../../runtime/cnpg";
 import { collection, listIfServed } from "../../runtime/collections";
 import { POOL_LABEL } from "../../runtime/contract";
 import { runGate } from "../../runtime/gate/run";
 import { failed, healthy, type Verdict } from "../../runtime/health/verdict";
+import { within, type Within } from "../../runtime/holdings";
 import type { WaitOptions } from "../../runtime/wait";
 import { inspectBackups } from "./backups";
 import { driftItems, type Item, itemOf, type Section } from "./item";
@@ -89,9 +91,17 @@ async function healthItems(
 }
 
 /** Backups of the file's databases, and a note on each database that has left the file but not the cluster. */
-async function dataItems(client: KubeClient, { name: environment, databases }: Environment): Promise<Item[]> {
-  const ours = collection("Cluster", undefined, { labelSelector: POOL_LABEL });
-  const items = (await listIfServed<Database>(client, ours)).map(async (database): Promise<Item> => {
+async function dataItems(
+  client: KubeClient,
+  { name: environment, databases }: Environment,
+  isOurs: Within,
+): Promise<Item[]> {
+  const labelled = await listIfServed<Database>(
+    client,
+    collection("Cluster", undefined, { labelSelector: POOL_LABEL }),
+  );
+  const ours = labelled.filter(({ metadata }) => isOurs(metadata.namespace));
+  const items = ours.map(async (database): Promise<Item> => {
     const { name, namespace } = database.metadata;
     const entry = databases[name];
     if (!entry || entry.namespace !== namespace) {
@@ -106,9 +116,10 @@ async function dataItems(client: KubeClient, { name: environment, databases }: E
 }
 
 /** Someone who may not list volumes is told nothing, since these count neither for nor against health. */
-async function diskItems(client: KubeClient): Promise<Item[]> {
+async function diskItems(client: KubeClient, isOurs: Within): Promise<Item[]> {
   const disks = await findSpareDisks(client).catch(() => []);
-  return disks.map(({ claim: name, app, detail, next }) => ({
+  const ours = disks.filter(({ namespace }) => isOurs(namespace));
+  return ours.map(({ claim: name, app, detail, next }) => ({
     section: app ? "apps" : "databases",
     name,
     state: "note",
@@ -132,10 +143,11 @@ async function certificateItems(client: KubeClient, { releases }: Deployed): Pro
 export function clusterItems(environment: Environment, deployed: Deployed, reporter: Reporter): Promise<Item[]> {
   const read = async (client: KubeClient): Promise<Item[]> => {
     const found = await survey(client, deployed);
+    const isOurs = await within(client, tenantOf(environment));
     const others = await Promise.all([
       gateItems({ client, reporter }, environment, deployed),
-      dataItems(client, environment).catch((error: Error) => [itemOf("backups", "all", error)]),
-      diskItems(client),
+      dataItems(client, environment, isOurs).catch((error: Error) => [itemOf("backups", "all", error)]),
+      diskItems(client, isOurs),
       leftOverSecrets(client, environment, deployed),
       certificateItems(client, deployed),
     ]);

@@ -44,7 +44,8 @@ export async function withoutState(
     (cluster) => {
       const state = cluster?.properties?.provisioningState;
       const seen = cluster ? `Azure reports it as ${state}` : "Azure has no such cluster";
-      return cluster && state !== "Failed" ? healthy(seen) : failed(seen, `run \`drydock up ${environment.name}\``);
+      const next = environment.cluster.existing ? "ask its owner" : `run \`drydock up ${environment.name}\``;
+      return cluster && state !== "Failed" ? healthy(seen) : failed(seen, next);
     },
     (cause: Error) => cause,
   );

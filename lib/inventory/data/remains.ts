@@ -3,6 +3,7 @@ import type { KubeObject } from "../../clients/kube/contract";
 import { type AppVolume, readClaimName, volumeKey } from "../../model/volumes";
 import { listIfServed } from "../../runtime/collections";
 import { DATABASE_LABEL, STORAGE_CLASS } from "../../runtime/contract";
+import { within } from "../../runtime/holdings";
 
 /** The Cluster goes first, or its operator would make the claims anew. */
 const LABELLED = [
@@ -41,10 +42,11 @@ function isItsClaim(target: DeletionTarget, { spec }: Storage, claim?: KubeObjec
 }
 
 /** All that the cluster holds of that data, in the order of deletion. Each part is found without the others. */
-export async function findRemains(kube: KubeClient, target: DeletionTarget): Promise<KubeObject[]> {
+export async function findRemains(kube: KubeClient, target: DeletionTarget, tenant?: string): Promise<KubeObject[]> {
   const { name, spare } = target;
   const selector = `?labelSelector=${encodeURIComponent(`${DATABASE_LABEL}=${name}`)}`;
-  const [labelled, claims, volumes] = await Promise.all([
+  const [isOurs, labelled, claims, volumes] = await Promise.all([
+    within(kube, tenant),
     Promise.all(LABELLED.map((path) => listIfServed(kube, path + selector))),
     kube.list<Storage>("/api/v1/persistentvolumeclaims"),
     kube.list<Storage>("/api/v1/persistentvolumes"),
@@ -53,7 +55,7 @@ export async function findRemains(kube: KubeClient, target: DeletionTarget): Pro
     ...labelled.flat().filter(({ metadata }) => metadata.namespace !== spare),
     ...claims.filter((claim) => isItsClaim(target, claim, claim.metadata)),
     ...volumes.filter((volume) => isItsClaim(target, volume, volume.spec.claimRef)),
-  ];
+  ].filter((each) => isOurs((each as Storage).spec?.claimRef?.namespace ?? each.metadata.namespace));
 }
 
 export function describeRemain(object: KubeObject): string {

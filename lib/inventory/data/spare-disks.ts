@@ -8,6 +8,7 @@ import type { Storage } from "./remains";
 export interface SpareDisk {
   /** The instance that had it, as `shop/main-3`. */
   readonly claim: string;
+  readonly namespace?: string;
   /** Missing for a database's. */
   readonly app?: string;
   readonly detail: string;
@@ -31,6 +32,7 @@ async function findUnclaimed(kube: KubeClient): Promise<SpareDisk[]> {
     .filter(({ spec }) => spec.claimRef && !isLive(spec.claimRef))
     .map(({ metadata: { name }, spec: { claimRef } }) => ({
       claim: `${claimRef?.namespace}/${claimRef?.name}`,
+      namespace: claimRef?.namespace,
       app: readClaimName(claimRef?.name ?? "")?.app,
       detail: `its instance is gone, and its volume ${name} is kept, with its disk`,
       next: `to delete it: ${letGo(name)}`,
@@ -56,7 +58,7 @@ function unmounted({ namespace, app, path, claims, replicas }: FoundVolume): Spa
               `more replicas use it again; to delete it: ${letGo(claim.spec?.volumeName)} && kubectl delete pvc -n ${namespace} ${name}`,
             ];
       const detail = `the disk of app ${app} at ${path} (${sizeOf(claim)}) is kept, though ${why}`;
-      return { claim: `${namespace}/${name}`, app, detail, next };
+      return { claim: `${namespace}/${name}`, namespace, app, detail, next };
     });
 }
 

@@ -1,4 +1,5 @@
 import type { State, StateResource } from "../../clients/terraform/state";
+import type { DrydockError } from "../../errors";
 import { groupOf } from "../../model/ids";
 import type { Layer } from "../../model/layers";
 import type { AppVolume } from "../../model/volumes";
@@ -12,6 +13,8 @@ export interface Recorded {
   readonly resources: readonly StateResource[];
   /** The id of the resource group that it was deployed to. */
   readonly group?: string;
+  /** The id of the cluster that a layer above infra was deployed to. */
+  readonly cluster?: string;
   /** The OIDC issuer of the cluster that it was deployed to. A cluster made anew has another. */
   readonly issuer?: string;
 }
@@ -59,6 +62,8 @@ export interface Existing {
   readonly spareDisks: readonly SpareDisk[];
   /** Whether the software layer's first release is in the cluster. */
   readonly installed: boolean;
+  /** Why the software layer may not be deployed, in a cluster that somebody else made. */
+  readonly takeOver?: DrydockError;
   /** Missing where the caller may not look. */
   readonly backups?: Backups;
   /** The same as Azure has it on record, without what the cluster has just shown. */
@@ -80,8 +85,9 @@ export function presumed<Data>(
   return then && now && then !== now ? [] : remembered;
 }
 
+const CLUSTER = "azurerm_kubernetes_cluster.cluster";
 /** infra makes the group, and the layers above it look up the cluster in it. */
-const ANCHORS = ["azurerm_resource_group.group", "azurerm_kubernetes_cluster.cluster"];
+const ANCHORS = ["azurerm_resource_group.group", CLUSTER];
 
 export function recordedIn({ resources, lookups }: State): Recorded {
   const anchor = resources.length > 0 && [...resources, ...lookups].find(({ address }) => ANCHORS.includes(address));
@@ -90,6 +96,7 @@ export function recordedIn({ resources, lookups }: State): Recorded {
   return {
     resources,
     group: groupOf(String(id)),
+    cluster: anchor.address === CLUSTER ? String(id) : undefined,
     issuer: typeof issuer === "string" ? issuer : undefined,
   };
 }

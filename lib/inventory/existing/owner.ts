@@ -1,20 +1,36 @@
 import { DrydockError } from "../../errors";
+import { CLUSTER_TYPE } from "../../model/ids";
 import { type Layer, stackName } from "../../model/layers";
-import { groupId, type EnvironmentKey } from "../../model/names";
-import type { Existing, Found } from "./existing";
+import { clusterId, groupId, type EnvironmentKey } from "../../model/names";
+import { templateResources } from "../stack-json";
+import type { Existing, Found, Recorded } from "./existing";
 
 type Claims = Pick<Existing, "states" | "group" | "cluster">;
 
+/** Where a layer was deployed, if that is not where the file says. */
+function elsewhere(environment: EnvironmentKey, { group, cluster, resources }: Recorded): string | undefined {
+  const unless = (id: string | undefined, ours: string): string | undefined =>
+    id?.toLowerCase() === ours.toLowerCase() ? undefined : id;
+  if (!environment.cluster?.existing) return unless(group, groupId(environment));
+  if (cluster) return unless(cluster, clusterId(environment));
+  const made = resources.flatMap(({ attributes }) => templateResources(attributes));
+  if (made.some(({ type }) => type === CLUSTER_TYPE)) return `${group}, with a cluster of its own`;
+  return unless(group, groupId(environment));
+}
+
 function refuseOtherState(environment: EnvironmentKey, { states }: Claims): DrydockError | undefined {
-  const ours = groupId(environment);
-  const others = Object.entries(states).filter(([, { group }]) => group && group.toLowerCase() !== ours.toLowerCase());
+  const { name, cluster } = environment;
+  const ours = groupId(environment) + (cluster?.existing ? ` and ${clusterId(environment)}` : "");
+  const others = Object.entries(states).flatMap(([layer, state]) => {
+    const place = elsewhere(environment, state);
+    return place ? `${stackName(name, layer as Layer)} was deployed to ${place}` : [];
+  });
   if (others.length === 0) return undefined;
-  const { name } = environment;
   return new DrydockError(`${name}: its file and its state are of different environments; nothing was changed`, {
     details: [
       `the file names ${ours}`,
-      ...others.map(([layer, { group }]) => `${stackName(name, layer as Layer)} was deployed to ${group}`),
-      "`project` and `subscriptionId` cannot change while an environment is deployed",
+      ...others,
+      "`project`, `subscriptionId` and `cluster.existing` cannot change while an environment is deployed",
     ],
     next: `put them back. To move, deploy an environment of another name and restore into it, or first run \`drydock down ${name}\``,
   });
@@ -28,7 +44,9 @@ function refuseOtherTags(environment: EnvironmentKey, { states, group, cluster }
     Object.entries({ project, environment: name }).some(([key, ours]) =>
       key in tags ? tags[key] !== ours : !remembered,
     );
-  const others = [group, cluster].filter((each) => typeof each === "object").filter(isOthers);
+  // Somebody else's cluster has whatever tags they gave it.
+  const named = environment.cluster?.existing ? [group] : [group, cluster];
+  const others = named.filter((each) => typeof each === "object").filter(isOthers);
   if (others.length === 0) return undefined;
   const describe = (tags: Found["tags"]): string =>
     ["project", "environment"].map((key) => (key in tags ? `${key}=${tags[key]}` : `no ${key}`)).join(", ");

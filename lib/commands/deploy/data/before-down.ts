@@ -14,6 +14,8 @@ export interface DownRequest {
   readonly skipLastBackup?: boolean;
   /** The apps that have disks in the cluster. */
   readonly apps?: readonly string[];
+  /** The cluster is somebody else's, and stays. */
+  readonly isTenant?: boolean;
 }
 
 interface Consequence {
@@ -81,7 +83,7 @@ function consequencesOf(existing: Existing, request: DownRequest): Consequence[]
   return [...new Set(names)].map((name) => ofUnseen(existing, name));
 }
 
-/** What becomes of each database and disk when the cluster is deleted, and whether that must wait for a last backup. */
+/** What becomes of each database and disk when the cluster or its namespace is deleted, and whether that must wait for a last backup. */
 export function beforeDeletingDisks(existing: Existing, request: DownRequest): Decision {
   if (!existing.cluster) return { warnings: [] };
   const { environment, deleteData, skipLastBackup, apps = [] } = request;
@@ -90,7 +92,9 @@ export function beforeDeletingDisks(existing: Existing, request: DownRequest): D
   const linesOf = (some: readonly Consequence[]): string[] => some.map(({ name, text }) => `database ${name}: ${text}`);
   const unseen = existing.unseen ? [`the cluster was not looked into, as ${existing.unseen}`] : [];
   const unproven = consequences.filter((consequence) => consequence.unproven);
-  const heading = `taking down ${environment.name}-infra deletes the cluster, and every disk in it with it`;
+  const heading = request.isTenant
+    ? `taking down ${environment.name} deletes its namespaces, and every disk in them. The cluster stays`
+    : `taking down ${environment.name}-infra deletes the cluster, and every disk in it with it`;
   const disks = lostDisks(
     existing,
     apps.filter((app) => !deleteData.includes(app)),

@@ -5,6 +5,7 @@ import { type DeletionTarget, describeRemain, findRemains } from "../../../inven
 import type { Existing } from "../../../inventory/existing/existing";
 import type { Environment } from "../../../model/environment";
 import { backupContainerId } from "../../../model/names";
+import { tenantOf } from "../../../model/tenancy";
 import { type Verdict, waiting } from "../../../runtime/health/verdict";
 import { Wait } from "../../../runtime/wait";
 import { withCluster } from "../cluster";
@@ -47,7 +48,9 @@ export async function prepareDeletion(
 
   for (const target of targets) {
     const { name, spare } = target;
-    const remains = inCluster ? await withCluster(deployment, (kube) => findRemains(kube, target)) : [];
+    const remains = inCluster
+      ? await withCluster(deployment, (kube) => findRemains(kube, target, tenantOf(environment)))
+      : [];
     const hasBackups = backedUp?.includes(name) ?? false;
     if (remains.length === 0 && !known.includes(name) && (spare || !hasBackups)) {
       throw noSuchData(environment.name, target, [...known, ...(backedUp ?? []), ...volumes.map(({ app }) => app)]);
@@ -83,14 +86,18 @@ export async function prepareDeletion(
 }
 
 /** Returns once nothing of the data is left in the cluster. */
-function deleteRemains({ progress, signal }: Deployment, client: KubeClient, target: DeletionTarget): Promise<void> {
+function deleteRemains(
+  { environment, progress, signal }: Deployment,
+  client: KubeClient,
+  target: DeletionTarget,
+): Promise<void> {
   const wait = new Wait(`deleting the data of ${target.name}`, DELETION_SECONDS, {
     client,
     reporter: progress,
     signal,
   });
   const attempt = async (): Promise<Verdict | undefined> => {
-    const remains = await findRemains(client, target);
+    const remains = await findRemains(client, target, tenantOf(environment));
     for (const object of remains) {
       const path = await client.pathOf(object);
       // AKS locks the group that holds the disks, so only the volume's driver can delete one.

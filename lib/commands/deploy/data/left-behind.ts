@@ -4,7 +4,8 @@ import type { Existing } from "../../../inventory/existing/existing";
 import { templateResources } from "../../../inventory/stack-json";
 import type { Environment } from "../../../model/environment";
 import { VAULT_API, VAULT_TYPE } from "../../../model/ids";
-import { azureNames, backupContainerId, vaultOf } from "../../../model/names";
+import { azureNames, backupContainerId, clusterId, vaultOf } from "../../../model/names";
+import { TENANT_ANNOTATION, tenantOf } from "../../../model/tenancy";
 import { isStopped } from "../../../runtime/cnpg";
 import type { Deployment } from "../deployment";
 import { installedReleases } from "../recovery/helm";
@@ -59,13 +60,37 @@ async function leftInCluster(deployment: Deployment, existing: Existing): Promis
   ];
 }
 
+/** What stays of a cluster that somebody else made. @param others What `down` found there and left, if it looked. */
+function leftWithOwner(
+  { environment, options }: Deployment,
+  { cluster }: Existing,
+  others?: readonly string[],
+): string[] {
+  const tenant = tenantOf(environment);
+  if (!tenant || !cluster) return [];
+  const whole = `\`drydock down ${environment.name}\``;
+  if (options.layer === "software")
+    return [`${whole} deletes its namespaces and disks, while the caller has a role on the cluster`];
+  const unswept = `any namespace in it with the annotation ${TENANT_ANNOTATION}=${tenant}, and its disks: ${whole} deletes those, for a caller with a role on the cluster`;
+  return [`the cluster, which is not this environment's: ${clusterId(environment)}`, ...(others ?? [unswept])];
+}
+
 /** Says what `down` has left. Not being able to look is no reason to fail a teardown that is done. */
-export async function reportLeftBehind(deployment: Deployment, existing: Existing): Promise<void> {
+export async function reportLeftBehind(
+  deployment: Deployment,
+  existing: Existing,
+  others?: readonly string[],
+): Promise<void> {
   const stays = deployment.options.layer === "software" && existing.cluster;
   const unseen = (error: unknown): Promise<never> | string[] =>
     error instanceof DrydockError ? [`perhaps more (${error.summary})`] : Promise.reject(error);
   const inCluster = stays ? await leftInCluster(deployment, existing).catch(unseen) : [];
-  const left = [...inCluster, ...backupsLeft(deployment, existing), ...(await vaultLeft(deployment))];
+  const left = [
+    ...inCluster,
+    ...leftWithOwner(deployment, existing, others),
+    ...backupsLeft(deployment, existing),
+    ...(await vaultLeft(deployment)),
+  ];
   deployment.unfinished.leftBehind = left;
   if (left.length === 0) return;
   // PostgreSQL reaches a time only if a later commit is archived, and a stopped database made none.

@@ -16,11 +16,16 @@ export interface ClusterInAzure {
   readonly lostScope?: string;
   /** The cluster exists, but has no control plane to remove anything from. */
   readonly unreachable?: boolean;
+  /** The environment's group no longer exists, though its cluster, which is somebody else's, does. */
+  readonly lostGroup?: boolean;
 }
 
 export function clusterInAzure({ environment, noControlPlane }: Deployment, existing: Existing): ClusterInAzure {
-  if (!existing.cluster) return { lostScope: existing.group ? clusterId(environment) : groupId(environment) };
-  return noControlPlane ? { unreachable: true } : { issuer: issuerOf(existing) };
+  const isApart = environment.cluster.existing !== undefined;
+  if (!existing.cluster)
+    return { lostScope: existing.group || isApart ? clusterId(environment) : groupId(environment) };
+  if (noControlPlane) return { unreachable: true };
+  return { issuer: issuerOf(existing), ...(isApart && !existing.group && { lostGroup: true }) };
 }
 
 function serverOf({ attributes }: StateResource): unknown {
