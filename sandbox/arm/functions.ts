@@ -47,6 +47,7 @@ export const PURE_FUNCTIONS: Functions = {
   split: (value, separator) => text(value).split(text(separator)),
   join: (items, separator) => array(items).map(text).join(text(separator)),
   createArray: (...items) => items,
+  length: (items) => array(items).length,
   contains,
   union: (...lists) =>
     several(lists)

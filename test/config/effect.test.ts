@@ -95,6 +95,7 @@ const CHANGES = [
   ...under("state.", { resourceGroup: "other", storageAccount: "other", subscriptionId: guid(6) }),
   ...under("cluster.", { kubernetesVersion: "1.37", istioRevisions: ["asm-1-31"], canaryNamespaces: ["shop"], systemPool: "hosted", private: true, authorizedIpRanges: ["203.0.113.7"] }),
   ["cluster.privateDnsZoneId", zone("private.eastus2.azmk8s.io"), { cluster: { private: true } }],
+  ...under("cluster.existing.", { name: "other", resourceGroup: "other" }).map((change) => [...change, { cluster: { existing: { name: "a", resourceGroup: "b" } }, network: {} }]),
   ...under("cluster.systemPool.", { vmSize: "Standard_D8lds_v5", zones: [1, 2] }),
   ...under("cluster.maintenance.", { day: "Monday", start: "03:00", hours: 5, utcOffset: "+01:00" }),
   ...under("network.", { serviceCidr: "10.1.0.0/16", dnsServiceIp: "10.0.0.53", podCidr: "172.28.0.0/16" }),
