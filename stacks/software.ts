@@ -3,7 +3,7 @@ import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Fn, type ITerraformDependable, TerraformOutput } from "cdktf";
 import type { Construct } from "constructs";
 import { DataKeeper } from "../constructs/kubernetes/data-keeper";
-import { Ingress } from "../constructs/kubernetes/ingress";
+import { GATEWAY_API, Ingress } from "../constructs/kubernetes/ingress";
 import { Namespaces } from "../constructs/kubernetes/namespaces";
 import { NapPool } from "../constructs/kubernetes/nap-pool";
 import { PolicyGate } from "../constructs/kubernetes/policy-gate";
@@ -16,12 +16,14 @@ import { requireTestedVersion } from "../constructs/terraform/provider-versions"
 import { literal } from "../constructs/terraform/text";
 import type { ServerTarget } from "../lib/clients/kube/contract";
 import { fitKubelogin } from "../lib/clients/kube/kubelogin";
+import { needsOf } from "../lib/model/cluster-needs";
 import { istioRevisionOf, type Model, named } from "../lib/model/model";
 import { GATEWAY_NAMESPACE } from "../lib/model/operators";
 import { SECRETS_HOME } from "../lib/model/secrets";
 import { TENANT_HOME, tenantOf } from "../lib/model/tenancy";
 import { VERSIONS } from "../lib/model/versions";
 import { sortedEntries } from "../lib/records";
+import type { ClaimTask } from "../lib/runtime/contract";
 import type { GateSubject } from "../lib/runtime/gate/contract";
 import { addDatabases } from "./databases";
 import { addApps } from "./delivery/apps";
@@ -38,6 +40,11 @@ const WITH_PROBES: GateSubject = {
   labels: { "sidecar.istio.io/inject": "false" },
   container: { livenessProbe: PROBE, readinessProbe: PROBE },
 };
+
+function gatewayApiFor(model: Model): ClaimTask["requires"] {
+  const need = needsOf(model).find(({ id }) => id === "gateway-api");
+  return need && { apiVersion: GATEWAY_API, lack: `${model.names.cluster} ${need.lack("")}`, fix: need.fix("") };
+}
 
 /** Everything inside the cluster: access, then namespaces, then the gate, then all the rest. */
 export class SoftwareStack extends LayerStack {
@@ -67,7 +74,7 @@ export class SoftwareStack extends LayerStack {
     const excludedNamespaces = safeguards.excludedNamespaces.filter((name) => !tenant || used.includes(name));
     const namespaces = new Namespaces(this, "namespaces", {
       cluster,
-      tenant,
+      tenant: tenant ? { tenant, requires: gatewayApiFor(model) } : undefined,
       namespaces: Object.fromEntries([
         // The gate can confirm an exclusion only in a namespace that exists.
         ...[...platform, ...unmeshed, ...excludedNamespaces, ...(tenant ? [SECRETS_HOME] : [])].map((name) => [

@@ -13,7 +13,8 @@ import { Component } from "../terraform/component";
 import { Manifests } from "./manifests";
 import { type InClusterProps, untilCondition, Wait } from "./wait";
 
-const GATEWAY_API = "gateway.networking.k8s.io/v1";
+/** @internal */
+export const GATEWAY_API = "gateway.networking.k8s.io/v1";
 
 const GATEWAY = { name: "gateway", namespace: GATEWAY_NAMESPACE };
 const ISSUER = "acme";

@@ -4,7 +4,7 @@ import { DEFAULTS } from "../../lib/model/defaults";
 import { sortedEntries } from "../../lib/records";
 import { Component } from "../terraform/component";
 import { KEEP, Manifests } from "./manifests";
-import { Tenancy } from "./tenancy";
+import { Tenancy, type Tenant } from "./tenancy";
 import { type InClusterProps, Wait } from "./wait";
 
 export interface NamespacesProps extends InClusterProps {
@@ -13,7 +13,7 @@ export interface NamespacesProps extends InClusterProps {
   /** How long the caller's role may take to reach the cluster. @default 600 */
   readonly accessTimeoutSeconds?: number;
   /** @internal For the first namespaces of a stack on somebody else's cluster. */
-  readonly tenant?: string;
+  readonly tenant?: Tenant;
 }
 
 /**
@@ -29,7 +29,7 @@ export class Namespaces extends Component {
     const { cluster, namespaces, tenant, dependsOn } = props;
     const { accessTimeoutSeconds: timeoutSeconds = DEFAULTS.gate.accessTimeoutSeconds } = props;
     const access = new Wait(this, "access", { cluster, task: { kind: "access", timeoutSeconds }, dependsOn });
-    const tenancy = tenant ? new Tenancy(this, "tenancy", { cluster, tenant, dependsOn: [access] }) : Tenancy.of(this);
+    const tenancy = tenant ? new Tenancy(this, "tenancy", { ...tenant, cluster, dependsOn: [access] }) : Tenancy.of(this);
     const annotations = { ...KEEP, ...tenancy?.mark };
     const objects = sortedEntries(namespaces).map(([name, { istioRevision }]) => ({
       apiVersion: "v1",

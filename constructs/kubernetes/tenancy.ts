@@ -5,9 +5,13 @@ import { DEFAULTS } from "../../lib/model/defaults";
 import { CLUSTER_SCOPED, type KubeObject } from "../../lib/model/objects";
 import { TENANT_ANNOTATION, TENANT_HOME } from "../../lib/model/tenancy";
 import { unique } from "../../lib/records";
+import type { ClaimTask } from "../../lib/runtime/contract";
 import { describeAs } from "../terraform/describe";
 import { TerraformData } from "../terraform/terraform-data";
 import { type InClusterProps, provisionerFor, targetOf, Wait } from "./wait";
+
+/** @internal */
+export type Tenant = Omit<ClaimTask, "objects">;
 
 const tenancies = new WeakMap<TerraformStack, Tenancy>();
 
@@ -32,14 +36,14 @@ export class Tenancy extends Construct {
     return tenancies.get(TerraformStack.of(scope));
   }
 
-  constructor(scope: Construct, id: string, { cluster, tenant, dependsOn }: InClusterProps & { tenant: string }) {
+  constructor(scope: Construct, id: string, { cluster, tenant, requires, dependsOn }: InClusterProps & Tenant) {
     super(scope, id);
     tenancies.set(TerraformStack.of(this), this);
     this.tenant = tenant;
     this.mark = { [TENANT_ANNOTATION]: tenant };
     const { timeoutSeconds } = DEFAULTS;
     const objects = Lazy.stringValue({ produce: () => this.titles().join(" ") });
-    const task = { kind: "claim", tenant, objects, timeoutSeconds } as const;
+    const task = { kind: "claim", tenant, objects, requires, timeoutSeconds } as const;
     this.claimed = new Wait(this, "claim", { cluster, task, dependsOn });
 
     const onDestroy = JSON.stringify({ kind: "spare-others", tenant, timeoutSeconds });

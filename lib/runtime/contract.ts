@@ -75,6 +75,8 @@ export interface ClaimTask {
   readonly tenant: string;
   /** Its namespaces and cluster-wide objects, each `apiVersion,kind,name`, with spaces between. */
   readonly objects: string;
+  /** An API that the cluster must serve, where Terraform's lookup cannot see whether it does. */
+  readonly requires?: { readonly apiVersion: string; readonly lack: string; readonly fix: string };
 }
 
 /** What `waitUntil` takes. It is exported as `Task`, so no shape in it can change. */

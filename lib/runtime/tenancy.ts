@@ -81,6 +81,10 @@ export async function refuseTakeOver(
 /** Of two environments that come at once, only one can make the home, and the other then finds it. */
 export async function claim(wait: Wait, task: ClaimTask): Promise<string> {
   const { client } = wait;
+  const { requires } = task;
+  if (requires && !(await wait.retry(() => client.get(`/apis/${requires.apiVersion}`)))) {
+    throw new DrydockError(requires.lack, { next: requires.fix });
+  }
   await wait.poll(async () => {
     const holdings = await Holdings.read(client, task.tenant);
     const refusal = await refuseTakeOver(client, holdings, task);
