@@ -17,7 +17,7 @@ export interface SandboxOptions {
   readonly fault?: readonly Fault[];
   /** Serve the state storage that environment files name. @default state is local */
   readonly remoteState?: boolean;
-  /** Begin with a cluster that somebody else made. `true` gives one as az leaves it. @default Azure is empty */
+  /** Begin with a cluster that somebody else made. `true` gives the one that a file names, or one as az leaves it. @default Azure is empty */
   readonly existingCluster?: boolean | ExistingCluster;
   /** Take a restore that finds no backup here to read one from before the sandbox. @default it fails */
   readonly earlierBackups?: boolean;

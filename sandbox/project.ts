@@ -10,6 +10,7 @@ import type { AppWorkload } from "../lib/model/workloads";
 import { field } from "./arm/protocol";
 import type { Release } from "./cluster/charts/replaced";
 import { type AssumedKind, isKnownGroup } from "./cluster/crds";
+import { clusterNamedBy, type ExistingCluster } from "./existing/cluster";
 
 /** The project's environments as they are now, for what only their files can tell the sandbox. */
 function environmentsIn(projectDirectory: string): Environment[] {
@@ -20,6 +21,10 @@ function environmentsIn(projectDirectory: string): Environment[] {
 /** Whoever deploys is taken to be among the admins that the files name when an environment is first deployed. */
 export function adminsIn(projectDirectory: string): string[] {
   return environmentsIn(projectDirectory).flatMap(({ access }) => access.clusterAdmins.map(({ id }) => id));
+}
+
+export function existingClustersIn(projectDirectory: string): ExistingCluster[] {
+  return environmentsIn(projectDirectory).flatMap((environment) => clusterNamedBy(environment) ?? []);
 }
 
 export function deliveriesIn(projectDirectory: string): ArgoSettings[] {

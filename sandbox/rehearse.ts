@@ -6,7 +6,10 @@ import { readsHere } from "../lib/model/backups";
 import type { Environment } from "../lib/model/environment";
 import { backupContainerId } from "../lib/model/names";
 import type { Reporter } from "../lib/reporter";
+import { same } from "./arm/ids";
+import { SAFEGUARDS } from "./arm/types/cluster";
 import { runCommand } from "./command";
+import { clusterNamedBy } from "./existing/cluster";
 import { type Fault, isLasting } from "./faults/catalogue";
 import type { SandboxOptions } from "./options";
 import { prepare, Sandbox } from "./sandbox";
@@ -60,6 +63,17 @@ class Rehearsal {
     await this.checkStatus();
     if (protect) this.reporter.say(`\n! ${name} has \`protect: true\`, so its teardown is not rehearsed`);
     else await this.require(["down", name, "--yes"]);
+    this.checkExistingCluster();
+  }
+
+  /** A construct of the project's own could write to it too. */
+  private checkExistingCluster(): void {
+    const { endpoints, changed } = this.sandbox;
+    const cluster = endpoints.existingCluster;
+    if (!cluster) return;
+    const written = [...changed].filter((id) => same(id, cluster) || same(id, cluster + SAFEGUARDS));
+    if (written.length > 0) throw new DrydockError("the existing cluster was changed", { details: written });
+    this.reporter.say("✓ nothing wrote to the existing cluster's resource, or to its Safeguards");
   }
 
   /** Running the same command again must recover from any fault, so it gets one more run for each. */
@@ -144,6 +158,7 @@ export async function rehearse(
   // The backups that the file restores from and the values of its vault are in Azure, where a rehearsal cannot look.
   const sandbox = await Sandbox.start(projectDirectory, directory, {
     ...options,
+    existingCluster: clusterNamedBy(environment),
     earlierBackups: true,
     madeUpValues: true,
     workingTree: true,
@@ -186,6 +201,11 @@ export async function rehearse(
   reporter.say([heading, ...(verbose ? describeStandIns : summarizeStandIns)(standIns)].join("\n"));
   if (Object.values(environment.databases).some(({ restore }) => restore)) {
     reporter.say("  The backups that `restore` reads were taken to exist, and to fit.");
+  }
+  if (environment.cluster.existing) {
+    reporter.say(
+      `  ${environment.cluster.existing.name} was taken to be empty, and to have what the file needs: \`drydock plan\` asks the real one.`,
+    );
   }
   if (madeUp.length > 0)
     reporter.say(`  These vault values were made up, and must be set on Azure: ${madeUp.join(", ")}`);

@@ -9,7 +9,7 @@ import type { Reporter } from "../lib/reporter";
 import { Entra } from "./arm/entra";
 import { CLUSTER, parseId, RESOURCE_GROUP, same } from "./arm/ids";
 import { azureListener } from "./arm/listener";
-import { type ArmRequest, type ArmResponse, textField } from "./arm/protocol";
+import { ArmError, type ArmRequest, type ArmResponse, textField } from "./arm/protocol";
 import { ResourceManager } from "./arm/resource-manager";
 import { type Caller, CALLER_NAMES } from "./arm/rights";
 import { type ArmResource, Store } from "./arm/store";
@@ -22,7 +22,6 @@ import { Clusters } from "./clusters";
 import { DATA_DOMAINS, emptyDataPlane } from "./data-plane";
 import { leaveInAzure } from "./existing/azure";
 import { clusterIdOf, type ExistingCluster, SHARED_CLUSTER } from "./existing/cluster";
-import { workloadOf } from "./existing/workload";
 import { AzureFaults } from "./faults/azure";
 import { ArmedFaults, type Fault } from "./faults/catalogue";
 import { GitHost } from "./git";
@@ -30,7 +29,7 @@ import { gateway, listen } from "./loopback";
 import type { SandboxOptions } from "./options";
 import { signalGroup } from "./process";
 import { installPrograms } from "./programs";
-import { adminsIn, releasesIn } from "./project";
+import { adminsIn, existingClustersIn, releasesIn } from "./project";
 import { Remarks } from "./remarks";
 import { StandIns } from "./stand-ins";
 import { findAzurite, StateStorage } from "./state-storage";
@@ -47,6 +46,17 @@ function usesRemoteState({ remoteState, fault }: SandboxOptions): boolean {
   return remoteState === true || fault?.includes("stale-lock") === true;
 }
 
+/** The sandbox's own, unless the project's files name only others. */
+function clusterToBeginWith(
+  projectDirectory: string,
+  { existingCluster }: SandboxOptions,
+): ExistingCluster | undefined {
+  if (existingCluster !== true) return existingCluster || undefined;
+  const named = existingClustersIn(projectDirectory);
+  const isShared = (cluster: ExistingCluster): boolean => same(clusterIdOf(cluster), clusterIdOf(SHARED_CLUSTER));
+  return named.some(isShared) ? SHARED_CLUSTER : (named[0] ?? SHARED_CLUSTER);
+}
+
 /** Refuses a sandbox that could not run, and installs what it needs. */
 export async function prepare(projectDirectory: string, options: SandboxOptions, reporter?: Reporter): Promise<Tools> {
   if (usesRemoteState(options)) findAzurite(projectDirectory);
@@ -58,6 +68,8 @@ export class Sandbox {
   readonly faults = new ArmedFaults();
   readonly standIns = new StandIns();
   readonly vaults: Vaults;
+  /** The ids of what has been written or deleted. */
+  readonly changed = new Set<string>();
   private readonly store = new Store();
   private readonly azureFaults: AzureFaults;
   private readonly arm: ResourceManager;
@@ -134,7 +146,7 @@ export class Sandbox {
       return DATA_DOMAINS.some((domain) => host.endsWith(`.${domain}`)) ? dataPlane : undefined;
     });
     const tokens = Object.fromEntries(CALLER_NAMES.map((name) => [name, tokenFor(name)]));
-    const existing = options.existingCluster === true ? SHARED_CLUSTER : options.existingCluster || undefined;
+    const existing = clusterToBeginWith(projectDirectory, options);
     const endpoints: Endpoints = {
       projectDirectory,
       directory,
@@ -207,10 +219,18 @@ export class Sandbox {
   }
 
   private async leaveCluster(cluster: ExistingCluster): Promise<void> {
-    await this.clusters.startInUse(await leaveInAzure(this.store, cluster), workloadOf(cluster.excludedNamespaces));
+    const resource = await leaveInAzure(this.store, cluster).catch((error: unknown) => {
+      if (!(error instanceof ArmError)) throw error;
+      throw new UserError(`the sandbox cannot stand in for the cluster ${cluster.name}`, {
+        details: [error.message],
+        next: "its region offers a fixed list of versions and revisions, and Azure's may offer more: see docs/sandbox.md",
+      });
+    });
+    await this.clusters.startInUse(resource, cluster.objects);
   }
 
   private logChange(caller: Caller, change: "write" | "delete", id: string): void {
+    this.changed.add(id);
     const entry = { time: new Date(), caller, change, id };
     appendFileSync(join(this.endpoints.directory, CHANGES_LOG), `${JSON.stringify(entry)}\n`);
   }

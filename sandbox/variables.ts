@@ -1,4 +1,5 @@
 import { delimiter, join } from "node:path";
+import { HOME_TENANT } from "./arm/entra";
 import { CALLERS, type Caller } from "./arm/rights";
 
 /** How to reach a running sandbox. */
@@ -56,7 +57,7 @@ export function variablesFor(sandbox: Endpoints, caller: Caller, inherited: Node
 
     ARM_METADATA_HOSTNAME: sandbox.azure,
     // The stacks name their own tenant and subscription, and the stand-in takes any.
-    ARM_TENANT_ID: "00000000-0000-0000-0000-000000000002",
+    ARM_TENANT_ID: HOME_TENANT,
     ARM_CLIENT_ID: CALLERS[caller].id,
     ARM_CLIENT_SECRET: sandbox.clientSecret,
     // For `login: workloadidentity`. Terraform itself uses the secret.

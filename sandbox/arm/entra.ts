@@ -5,6 +5,8 @@ import { type Caller, CALLER_NAMES, CALLERS } from "./rights";
 import { STORAGE_SUFFIX } from "./types/services";
 import { VAULT_SUFFIX } from "./types/stored";
 
+/** The tenant of whoever names none. */
+export const HOME_TENANT = "00000000-0000-0000-0000-000000000002";
 const TOKEN_SECONDS = 3600;
 const UNKNOWN_APPLICATION = refusal(400, "unauthorized_client", "AADSTS700016: The application was not found.");
 

@@ -47,7 +47,7 @@ export const PURE_FUNCTIONS: Functions = {
   split: (value, separator) => text(value).split(text(separator)),
   join: (items, separator) => array(items).map(text).join(text(separator)),
   createArray: (...items) => items,
-  length: (items) => array(items).length,
+  length: (value) => (isRecord(value) ? Object.keys(value) : typeof value === "string" ? value : array(value)).length,
   contains,
   union: (...lists) =>
     several(lists)

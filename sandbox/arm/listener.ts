@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import type { IncomingMessage, RequestListener } from "node:http";
 import { text } from "node:stream/consumers";
 import { isRecord, parseJson } from "../../lib/records";
-import type { Entra } from "./entra";
+import { type Entra, HOME_TENANT } from "./entra";
 import { failure, merge, textField, type ArmRequest, type ArmResponse } from "./protocol";
 
 type Handler = (request: ArmRequest) => Promise<ArmResponse>;
@@ -16,7 +16,12 @@ export function azureListener(entra: Entra, handle: Handler, log: string): Reque
     const open = entra.answer(origin, path, new URLSearchParams(content));
     if (open) return open;
     const actor = entra.identify(incoming.headers.authorization);
-    if (!actor) return failure(401, "InvalidAuthenticationToken", "The access token is invalid.");
+    if (!actor) {
+      const headers = {
+        "WWW-Authenticate": `Bearer authorization_uri="${origin}/${HOME_TENANT}", error="invalid_token"`,
+      };
+      return { ...failure(401, "InvalidAuthenticationToken", "The access token is invalid."), headers };
+    }
     const body = content ? parseJson(content) : {};
     if (!isRecord(body)) return failure(400, "InvalidRequestContent", "The request content could not be deserialized.");
     const method = incoming.method ?? "GET";

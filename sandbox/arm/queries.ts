@@ -30,7 +30,11 @@ export function query(store: Store, request: ArmRequest): Json {
   if (same(resource.type, ROLE_DEFINITION) && ROLE_NAMES[resource.name]) return roleDefinition(resource, resource.name);
   // A vault in a group called rgv-… is drydock's own, and exists only once infra has made it.
   const isCustomers = store.isForeign(resource) && !/\/rgv-[^/]+$/i.test(resource.group ?? "");
-  if (/^Microsoft\.(Network|ContainerRegistry|KeyVault)\//i.test(resource.type) && isCustomers) {
+  if (
+    /^Microsoft\.(Network|ContainerRegistry|KeyVault)\//i.test(resource.type) &&
+    isCustomers &&
+    !store.get(resource.id)
+  ) {
     const { id, name, type } = resource;
     const properties = same(type, VAULT) ? { tenantId: request.tenantId, enableRbacAuthorization: true } : {};
     return { id, name, type, location: "global", properties };

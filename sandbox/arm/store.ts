@@ -40,6 +40,11 @@ export class Store {
     return type ? inScope.filter(({ id }) => same(parseId(id).type, type)) : inScope;
   }
 
+  /** Makes a group one of the customer's own, which may hold more than is stored here. */
+  disown(group: string): void {
+    this.groupsEverMade.delete(group.toLowerCase());
+  }
+
   /** Whether something lies in a group that the sandbox never made, where the customer's own resources are. */
   isForeign({ group, type }: ResourceId): boolean {
     return group !== undefined && !this.groupsEverMade.has(group.toLowerCase()) && !same(type, CLUSTER);

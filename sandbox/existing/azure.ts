@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { parseId, ROLE_ASSIGNMENT } from "../arm/ids";
-import { textField } from "../arm/protocol";
+import { merge, textField } from "../arm/protocol";
 import { Resources } from "../arm/resources";
-import { CALLERS } from "../arm/rights";
 import { CLUSTER_ADMIN, ROLE_NAMES } from "../arm/roles";
 import type { ArmResource, Store } from "../arm/store";
 import { SAFEGUARDS } from "../arm/types/cluster";
+import { respelt } from "../arm/types/cluster-answer";
 import { clusterBodyOf, clusterIdOf, type ExistingCluster, groupIdOf } from "./cluster";
 import { type Entry, logWorkspaceOf, monitoringOf } from "./monitoring";
 
@@ -18,7 +18,7 @@ function grant(scope: string, role: string, principalType: string, principalId: 
   return [`${scope}/providers/${ROLE_ASSIGNMENT}/${randomUUID()}`, { properties }];
 }
 
-/** Puts the cluster in Azure as the sandbox's owner would have, with all that az and other people left around it. */
+/** Puts the cluster in Azure, with all that az and other people left around it. */
 export async function leaveInAzure(store: Store, cluster: ExistingCluster): Promise<ArmResource> {
   const { location, tenantId, excludedNamespaces } = cluster;
   const resources = new Resources(store, {});
@@ -39,8 +39,6 @@ export async function leaveInAzure(store: Store, cluster: ExistingCluster): Prom
     [nodes, { location, managedBy: id }],
     grant(nodes, "Contributor", "ServicePrincipal", textField(made, "identity.principalId")),
     ...monitoringOf(cluster),
-    // az grants this to whoever runs it.
-    grant(id, CLUSTER_ADMIN, "User", CALLERS.owner.id),
     // With `--attach-acr`.
     [registry, { location, sku: { name: "Standard" } }],
     grant(registry, "AcrPull", "ServicePrincipal", kubelet),
@@ -48,5 +46,9 @@ export async function leaveInAzure(store: Store, cluster: ExistingCluster): Prom
     [id + SAFEGUARDS, { properties: { excludedNamespaces } }],
   ];
   for (const entry of others) await put(entry);
+  // az grants this to whoever runs it, on the id that AKS gave it.
+  const creators = await put(grant(id, CLUSTER_ADMIN, "User", cluster.creator));
+  store.set(creators.id, merge(creators, { properties: { scope: respelt(id) } }));
+  store.disown(group);
   return made;
 }

@@ -1,5 +1,14 @@
+import { meshUsers } from "../../lib/model/cluster-needs";
+import type { Environment } from "../../lib/model/environment";
+import { modelOf } from "../../lib/model/model";
+import { HOME_TENANT } from "../arm/entra";
 import { CLUSTER } from "../arm/ids";
 import type { Json } from "../arm/protocol";
+import { CALLERS } from "../arm/rights";
+import type { Manifest } from "../cluster/objects";
+import { OTHER_TEAMS_OBJECTS } from "./workload";
+
+const STRANGER = "5a9db0c5-0000-4000-8000-0000000000a1";
 
 /** A cluster that somebody else made, before the sandbox started. */
 export interface ExistingCluster {
@@ -13,17 +22,41 @@ export interface ExistingCluster {
   /** None, unless its owner has turned the mesh on. */
   readonly istioRevisions?: readonly string[];
   readonly gatewayApi?: boolean;
+  /** The user who ran az. */
+  readonly creator: string;
+  readonly objects: readonly Manifest[];
 }
 
 export const SHARED_CLUSTER: ExistingCluster = {
   subscriptionId: "00000000-0000-0000-0000-000000000001",
-  tenantId: "00000000-0000-0000-0000-000000000002",
+  tenantId: HOME_TENANT,
   resourceGroup: "Platform_Team",
   name: "Shared_AKS",
   location: "westus2",
   kubernetesVersion: "1.36",
   excludedNamespaces: ["node-agents"],
+  creator: CALLERS.owner.id,
+  objects: OTHER_TEAMS_OBJECTS,
 };
+
+/** The cluster that a file names, with what the file needs of it. What the real one has and holds cannot be known here. */
+export function clusterNamedBy(environment: Environment): ExistingCluster | undefined {
+  const { subscriptionId, tenantId, location, cluster, safeguards } = environment;
+  if (!cluster.existing) return undefined;
+  const model = modelOf(environment);
+  return {
+    ...cluster.existing,
+    subscriptionId,
+    tenantId,
+    location,
+    kubernetesVersion: cluster.kubernetesVersion,
+    excludedNamespaces: safeguards.excludedNamespaces,
+    istioRevisions: meshUsers(model).length > 0 ? cluster.istioRevisions : undefined,
+    gatewayApi: model.routed.length > 0,
+    creator: STRANGER,
+    objects: [],
+  };
+}
 
 export function groupIdOf({ subscriptionId, resourceGroup }: ExistingCluster, name = resourceGroup): string {
   return `/subscriptions/${subscriptionId}/resourceGroups/${name}`;

@@ -21,28 +21,26 @@ const pod = {
   volumes: [{ name: "data", persistentVolumeClaim: { claimName: name } }],
 };
 
-/** Another team's app, with a Secret and a disk to lose, after the namespaces that they made. */
-export function workloadOf(excludedNamespaces: readonly string[]): Manifest[] {
-  return [
-    ...[metadata.namespace, ...excludedNamespaces].map(namespace),
-    { apiVersion: "v1", kind: "Secret", metadata, stringData: { API_KEY: "not for other teams" } },
-    {
-      apiVersion: "v1",
-      kind: "PersistentVolumeClaim",
-      metadata,
-      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "4Gi" } } },
-    },
-    {
-      apiVersion: "apps/v1",
-      kind: "Deployment",
-      metadata,
-      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
-    },
-    {
-      apiVersion: "v1",
-      kind: "Service",
-      metadata,
-      spec: { selector: labels, ports: [{ port: 80, targetPort: 8080 }] },
-    },
-  ];
-}
+/** Another team's namespaces, and their app, which has a Secret and a disk to lose. */
+export const OTHER_TEAMS_OBJECTS: readonly Manifest[] = [
+  ...[metadata.namespace, "node-agents"].map(namespace),
+  { apiVersion: "v1", kind: "Secret", metadata, stringData: { API_KEY: "not for other teams" } },
+  {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata,
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "4Gi" } } },
+  },
+  {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata,
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+  },
+  {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata,
+    spec: { selector: labels, ports: [{ port: 80, targetPort: 8080 }] },
+  },
+];

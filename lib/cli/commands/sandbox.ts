@@ -66,7 +66,7 @@ async function start(
   { foreground, ...options }: SandboxOptions & { readonly foreground?: boolean },
 ): Promise<void> {
   const announce = (existingCluster?: string): void => {
-    const first = existingCluster ? "pull <env> --cluster <this id>" : "up <env>";
+    const first = existingCluster ? "pull <env> --cluster <id>" : "up <env>";
     context.reporter.say(`✓ the sandbox is running; try \`drydock sandbox exec -- drydock ${first}\``);
     if (existingCluster) context.reporter.output(existingCluster);
   };
@@ -97,7 +97,7 @@ export function sandboxCommand(program: Command, context: CommandContext): void 
     .description("a stand-in for Azure on this machine to work in, one for each project folder (Linux)")
     .hook("preAction", requireLinux);
 
-  withSandboxOptions(sandbox.command("start").description("start this folder's sandbox, empty"))
+  withSandboxOptions(sandbox.command("start").description("start this folder's sandbox"))
     .option("--existing-cluster", "begin with a cluster that somebody else made with az, and print its id")
     .option("--foreground", "stay in this terminal until Ctrl-C")
     .action((options: SandboxOptions) => start(context, options));

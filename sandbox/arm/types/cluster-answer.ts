@@ -33,7 +33,8 @@ export function additions({ target }: Write, nodeResourceGroup: string): Json {
   };
 }
 
-const respelt = (id: string): string => id.replace("/resourceGroups/", "/resourcegroups/");
+/** An id as AKS spells it. */
+export const respelt = (id: string): string => id.replace("/resourceGroups/", "/resourcegroups/");
 const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
 
 /** A stored cluster as AKS hands it back: respelt, reordered, and without its empty lists. */

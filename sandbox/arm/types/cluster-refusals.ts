@@ -23,6 +23,7 @@ export function checkCluster(write: Write, properties: Json): void {
   checkNames(write, properties);
   checkOffered(write, properties);
   checkRanges(properties);
+  checkOneIstio(properties);
   checkApiServer(textField(write.body, "location"), properties);
   const running = listField<Json>(write.previous, "properties.agentPoolProfiles");
   for (const pool of listField<Json>(properties, "agentPoolProfiles")) {
@@ -60,6 +61,13 @@ function checkOffered({ body, previous }: Write, properties: Json): void {
       continue;
     const reason = `Revision ${revision} is not supported by the service mesh add-on on Kubernetes 1.${minor}.`;
     refuse("BadRequest", `Requested change in revisions is not allowed. Reason: ${reason}`);
+  }
+}
+
+function checkOneIstio(properties: Json): void {
+  const routing = textField(properties, "ingressProfile.webAppRouting.gatewayAPIImplementations.appRoutingIstio.mode");
+  if (routing === "Enabled" && textField(properties, "serviceMeshProfile.mode") === "Istio") {
+    refuse("BadRequest", "App routing's Istio and the service mesh add-on cannot both be enabled.");
   }
 }
 

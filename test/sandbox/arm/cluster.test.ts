@@ -130,7 +130,7 @@ test("a cluster comes back in AKS's shapes, and keeps its kubelet identity", asy
     },
   });
   await call("PUT", CLUSTER, pool({}));
-  expect((await call("GET", CLUSTER)).body).toEqual(body);
+  expect((await call("GET", CLUSTER)).body).toEqual({ ...body, eTag: expect.any(String) });
 });
 
 test.each([
