@@ -95,7 +95,7 @@ test("the app runs in a package of CommonJS too, and the installed package can s
 test("no link in the installed package's documents is dead", () => {
   const installed = join(folder, "node_modules", "aks-drydock");
   const files = readdirSync(installed, { recursive: true }).filter((file) => !file.includes("node_modules"));
-  expect(files).toEqual(expect.arrayContaining(["README.md", join("docs", "constructs.md")]));
+  expect(files).toEqual(expect.arrayContaining(["README.md", join("docs", "project.md")]));
   expect(deadLinks(installed, files)).toEqual([]);
 });
 
