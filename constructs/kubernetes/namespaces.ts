@@ -29,7 +29,9 @@ export class Namespaces extends Component {
     const { cluster, namespaces, tenant, dependsOn } = props;
     const { accessTimeoutSeconds: timeoutSeconds = DEFAULTS.gate.accessTimeoutSeconds } = props;
     const access = new Wait(this, "access", { cluster, task: { kind: "access", timeoutSeconds }, dependsOn });
-    const tenancy = tenant ? new Tenancy(this, "tenancy", { ...tenant, cluster, dependsOn: [access] }) : Tenancy.of(this);
+    const tenancy = tenant
+      ? new Tenancy(this, "tenancy", { ...tenant, cluster, dependsOn: [access] })
+      : Tenancy.of(this);
     const annotations = { ...KEEP, ...tenancy?.mark };
     const objects = sortedEntries(namespaces).map(([name, { istioRevision }]) => ({
       apiVersion: "v1",

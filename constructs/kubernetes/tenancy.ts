@@ -1,5 +1,5 @@
 import { Release as HelmRelease } from "@cdktf/provider-helm/lib/release";
-import { dependable, type ITerraformDependable, Lazy, TerraformStack, Token } from "cdktf";
+import { type ITerraformDependable, Lazy, TerraformStack, Token } from "cdktf";
 import { Construct } from "constructs";
 import { DEFAULTS } from "../../lib/model/defaults";
 import { CLUSTER_SCOPED, type KubeObject } from "../../lib/model/objects";
@@ -7,7 +7,7 @@ import { TENANT_ANNOTATION, TENANT_HOME } from "../../lib/model/tenancy";
 import { unique } from "../../lib/records";
 import type { ClaimTask } from "../../lib/runtime/contract";
 import { describeAs } from "../terraform/describe";
-import { TerraformData } from "../terraform/terraform-data";
+import { address, TerraformData } from "../terraform/terraform-data";
 import { type InClusterProps, provisionerFor, targetOf, Wait } from "./wait";
 
 /** @internal */
@@ -51,7 +51,7 @@ export class Tenancy extends Construct {
       input: targetOf(cluster),
       provisioners: [{ ...provisionerFor(this, onDestroy), when: "destroy" }],
     });
-    guard.addOverride("depends_on", Lazy.anyValue({ produce: () => this.releases().map(dependable).sort() }));
+    guard.addOverride("depends_on", Lazy.anyValue({ produce: () => this.releases().map(address).sort() }));
     describeAs(this, { role: "preflight" });
   }
 

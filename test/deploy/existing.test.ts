@@ -5,7 +5,7 @@ import { noteBackups } from "../../lib/commands/deploy/data/catalogue";
 import { readBackups } from "../../lib/inventory/data/catalogue";
 import { recordedIn } from "../../lib/inventory/existing/existing";
 import { refuseOtherOwner } from "../../lib/inventory/existing/owner";
-import { groupId } from "../../lib/model/names";
+import { clusterId, groupId } from "../../lib/model/names";
 import { image, World } from "./world";
 
 const DEV = { project: "demo", name: "dev", subscriptionId: "00000000-0000-0000-0000-000000000001" };
@@ -237,5 +237,36 @@ describe("the catalogue", () => {
     expect(say).toHaveBeenCalledWith(undefined, expect.stringContaining("may not note"));
     const damaged = { "db-main": {}, "catalogue-main": { properties: { metadata: { archives: "{" } } } };
     await expect(readBackups(armWith(damaged), DEV)).rejects.toThrow(/delete the empty container \S+catalogue-main/);
+  });
+});
+
+describe("on a cluster that somebody else made", () => {
+  const on = (name) => ({ ...DEV, cluster: { existing: { name, resourceGroup: "Platform_Team" } } });
+  const id = clusterId(on("Shared_AKS"));
+  const lookups = [{ address: "azurerm_kubernetes_cluster.cluster", attributes: { id } }];
+  const software = recordedIn({ resources: [{ address: "helm_release.namespaces", attributes: {} }], lookups });
+  const infraWith = (type) => ({
+    group: GROUP,
+    resources: [{ attributes: { template_content: JSON.stringify({ resources: [{ type }] }) } }],
+  });
+  const infra = infraWith("Microsoft.Insights/actionGroups");
+  const cluster = { id, tags: { project: "theirs", environment: "prod" } };
+
+  test("its group and its tags are no sign of another environment", () => {
+    expect(refuseOtherOwner(on("shared_aks"), { states: { infra, software }, cluster })).toBeUndefined();
+    expect(refuseOtherOwner(on("Shared_AKS"), { states: {}, cluster })).toBeUndefined();
+  });
+
+  test.each([
+    ["another cluster in that group", on("Other"), { software }, /dev-software was deployed to \S+Shared_AKS/],
+    ["no cluster", DEV, { infra, software }, /dev-software was deployed to \S+Platform_Team/],
+    [
+      "one where infra has made its own",
+      on("Shared_AKS"),
+      { infra: infraWith("Microsoft.ContainerService/managedClusters") },
+      /a cluster of its own/,
+    ],
+  ])("a file that now names %s is refused", (_name, environment, states, message) => {
+    expect(refuseOtherOwner(environment, { states }).message).toMatch(message);
   });
 });
