@@ -34,6 +34,7 @@ const DIRECTIONS = {
   "lib/commands/deploy/": [...COMMAND, "lib/commands/workdir/", "lib/commands/doctor/", "lib/commands/render/"],
   "lib/commands/check/": [...COMMAND, "lib/commands/render/"],
   "lib/commands/review/": [...COMMAND, "lib/commands/render/"],
+  "lib/commands/pull/": [...COMMAND, "lib/commands/deploy/cluster"],
   "lib/commands/status/": [...COMMAND, "lib/commands/workdir/"],
   ...Object.fromEntries(
     ["render/", "doctor/", "init/", "workdir/", "*"].map((name) => [`lib/commands/${name}`, COMMAND]),

@@ -8,6 +8,7 @@ import { configCommand } from "./commands/config";
 import { deployCommands } from "./commands/deploy";
 import { gateCommand } from "./commands/gate";
 import { initCommand } from "./commands/init";
+import { pullCommand } from "./commands/pull";
 import { renderCommand } from "./commands/render";
 import { changedCommand, graphCommand } from "./commands/review";
 import { rehearseCommand, sandboxCommand } from "./commands/sandbox";
@@ -34,6 +35,7 @@ const commands = [
   gateCommand,
   deployCommands,
   statusCommand,
+  pullCommand,
   rehearseCommand,
   sandboxCommand,
   doctorCommand,

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { PACKAGE_ROOT } from "../package-root";
 import { decode } from "../text";
 
@@ -31,6 +31,12 @@ export function installedPackage(folder: string): string | undefined {
   const here = join(folder, "node_modules", "aks-drydock");
   if (existsSync(here)) return here;
   return dirname(folder) === folder ? undefined : installedPackage(dirname(folder));
+}
+
+/** A file of this package, as the project reaches it once it has been installed. */
+export function pathInPackage(projectDirectory: string, from: string, file: string): string {
+  const folder = installedPackage(projectDirectory) ?? join(projectDirectory, "node_modules", "aks-drydock");
+  return relative(join(projectDirectory, from), join(folder, file)).replaceAll(sep, "/");
 }
 
 export function isStarterMain(file: string): boolean {

@@ -2,11 +2,11 @@ import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, writeFi
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { name as OURS } from "#package.json";
-import { environmentNames, loadEnvironment } from "../../config/load";
-import { problemWith, projectName } from "../../config/schema/values";
+import { environmentNames } from "../../config/load";
 import { UserError } from "../../errors";
 import { decode } from "../../text";
 import type { CommandContext } from "../context";
+import { checkNewName, schemaPath, sharedProject } from "../new-environment";
 import { installedPackage } from "../starter";
 import {
   completed,
@@ -17,7 +17,7 @@ import {
   specOf,
   TEST_SCRIPT,
 } from "./package-json";
-import { hasJestConfig, pathInPackage, projectFiles } from "./project";
+import { hasJestConfig, projectFiles } from "./project";
 import { packInto, TARBALL } from "./tarball";
 import { environmentFile, IGNORED } from "./templates";
 
@@ -27,25 +27,6 @@ export interface InitResult {
   readonly warnings: string[];
   /** The commands to run now. */
   readonly next: string[];
-}
-
-/** Environments of one folder usually share a project. */
-function projectOf(projectDirectory: string, siblings: readonly string[]): string {
-  try {
-    return siblings[0] ? loadEnvironment(siblings[0], projectDirectory).project : "demo";
-  } catch {
-    return "demo";
-  }
-}
-
-function checkName(name: string, siblings: readonly string[]): void {
-  const [problem, fix] = problemWith(projectName, name);
-  if (problem) throw new UserError(`the environment "${name}" ${problem}`, { next: fix });
-  if (siblings.includes(name)) {
-    throw new UserError(`environment ${name} already exists, and is left as it is`, {
-      next: "edit it, or pick another name; `drydock init` alone adds the files that the project lacks",
-    });
-  }
 }
 
 function ignoreGenerated(projectDirectory: string): string[] {
@@ -115,10 +96,10 @@ async function completeProject(projectDirectory: string, project: string, found:
  */
 export async function init(name: string | undefined, { projectDirectory }: CommandContext): Promise<InitResult> {
   const siblings = environmentNames(projectDirectory);
-  if (name !== undefined) checkName(name, siblings);
+  if (name !== undefined) checkNewName(name, siblings, "`drydock init` alone adds the files that the project lacks");
   else if (siblings.length === 0) throw new UserError("name the first environment", { next: "drydock init dev" });
   const found = readPackageJson(projectDirectory);
-  const project = projectOf(projectDirectory, siblings);
+  const project = sharedProject(projectDirectory, siblings) ?? "demo";
 
   // Another environment does not bring back a workflow that was deleted.
   const wasSetUp = name !== undefined && siblings.length > 0 && found.scripts?.["test:ci"] !== undefined;
@@ -126,7 +107,7 @@ export async function init(name: string | undefined, { projectDirectory }: Comma
     ? { files: [], warnings: [], next: [testCommand(found)] }
     : await completeProject(projectDirectory, project, found);
   // Last, so that a run which fails can be repeated.
-  const schema = pathInPackage(projectDirectory, "environments", "environment.schema.json");
+  const schema = schemaPath(projectDirectory);
   const environment = name === undefined ? {} : { [`environments/${name}.yaml`]: environmentFile(project, schema) };
   return {
     files: [...writeMissing(projectDirectory, environment), ...files, ...ignoreGenerated(projectDirectory)],

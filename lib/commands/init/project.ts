@@ -1,15 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, relative, sep } from "node:path";
-import { appCommand, installedPackage, packagedFile, starterMain } from "../starter";
+import { join } from "node:path";
+import { appCommand, packagedFile, pathInPackage, starterMain } from "../starter";
 import { azdFiles, workflowFiles } from "./automation";
 import type { PackageJson } from "./package-json";
-
-/** A file of this package, as the project reaches it once it has been installed. */
-export function pathInPackage(projectDirectory: string, from: string, file: string): string {
-  const folder = installedPackage(projectDirectory) ?? join(projectDirectory, "node_modules", "aks-drydock");
-  return relative(join(projectDirectory, from), join(folder, file)).replaceAll(sep, "/");
-}
 
 function appFiles(projectDirectory: string, { type }: PackageJson): Record<string, string> {
   if (existsSync(join(projectDirectory, "cdktf.json"))) return {};
