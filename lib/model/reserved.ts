@@ -9,6 +9,10 @@ export const PROTECTED_NAMESPACES = words(`
 /** Deployment Safeguards never judges these, so the gate could not pass in one. */
 export const UNJUDGED_NAMESPACES = words("fleet-system azurelustre-system gadget");
 
+export function belongsToAks(namespace: string): boolean {
+  return namespace.startsWith("kube-") || [...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES].includes(namespace);
+}
+
 export const CONVENTION_TAGS = words("project environment owner layer");
 
 /** AKS's own NodePools. */

@@ -37,7 +37,7 @@ test("an empty folder gets a whole project and a copy of the package, and drydoc
     0,
     [
       ...["environments/dev.yaml", "cdktf.json", "main.ts", "tsconfig.json", "jest.config.json", "test/stacks.test.ts"],
-      ...["pull-request", "deploy", "deploy-environment"].map((name) => `.github/workflows/${name}.yml`),
+      ...["pull-request", "deploy", "deploy-environment", "live"].map((name) => `.github/workflows/${name}.yml`),
       ...[".github/queue.mjs", "azure.yaml", "azd/main.bicep", "azd/main.parameters.json"],
       ...[tarball, "package.json", ".gitignore"],
     ],

@@ -11,7 +11,7 @@ test("the workflows pass actionlint: ours, and those of projects at a repository
   execFileSync("git", ["init", "-q"], { cwd: repository });
   write(repository, "teams/my platform/README.md", "");
   for (const folder of [repository, join(repository, "teams/my platform")]) await drydock(folder, ["init", "dev"]);
-  expect(readdirSync(join(repository, ".github", "workflows"))).toHaveLength(6);
+  expect(readdirSync(join(repository, ".github", "workflows"))).toHaveLength(8);
   for (const cwd of [ROOT, repository]) {
     const files = readdirSync(join(cwd, ".github", "workflows")).map((name) => join(".github", "workflows", name));
     expect(await run(join(bin, "actionlint"), files, { cwd })).toMatchObject({ code: 0, output: "" });

@@ -5,7 +5,7 @@ import { packagedFile } from "../starter";
 /** How this package's own workflows and hooks start drydock. */
 const OWN_CLI = "node dist/cli.js";
 
-const WORKFLOWS = ["pull-request.yml", "deploy.yml", "deploy-environment.yml"];
+const WORKFLOWS = ["pull-request.yml", "deploy.yml", "deploy-environment.yml", "live.yml"];
 
 /** The way down from the root of the git repository, such as `platform/`. Empty if git does not track the folder. */
 function wayFromRoot(projectDirectory: string): string {

@@ -1,4 +1,5 @@
 import { Document, isMap, isScalar, isSeq, visit } from "yaml";
+import type { Caller } from "../../../clients/azure/arm";
 import { findingLines } from "../../../config/finding";
 import { type EnvironmentFile, readEnvironment } from "../../../config/read";
 import { guid, problemWith } from "../../../config/schema/values";
@@ -48,10 +49,14 @@ export function adminsOf({ cluster, assignments }: FoundCluster): Principal[] {
   return sortedEntries(Object.fromEntries(all.map((each) => [each.id.toLowerCase(), each]))).map(([, each]) => each);
 }
 
+/** An application's token has its id where a user's has a name. */
+function userName({ name }: Caller): string | undefined {
+  return problemWith(guid, name)[0] ? name : undefined;
+}
+
 function settingsOf(found: FoundCluster, { project, owner, tags, excludedNamespaces }: Choices): object {
   const { subscriptionId, tenantId, resourceGroup, cluster, caller } = found;
-  // An application's token has its id where a user's has a name.
-  const self = { id: caller.objectId, type: problemWith(guid, caller.name)[0] ? "User" : "ServicePrincipal" };
+  const self = { id: caller.objectId, type: userName(caller) ? "User" : "ServicePrincipal" };
   const revisions = propertyOf<string[]>(cluster, "serviceMeshProfile.istio.revisions");
   const hasMesh = propertyOf(cluster, "serviceMeshProfile.mode") === "Istio";
   return {
@@ -77,24 +82,28 @@ function textOf(settings: object, schema: string): string {
   const document = new Document(settings);
   const hasMesh = document.hasIn(["cluster", "istioRevisions"]);
   const comments: Readonly<Record<string, string>> = {
-    project: " Part of the name of all that drydock makes in Azure. It cannot change once that is deployed.",
     access: " Whoever deploys the software layer must be among the admins.",
     cluster: " drydock never changes this cluster. These keys only say what it is.",
     safeguards: " What the cluster's owner has excluded. drydock leaves those namespaces alone.",
+  };
+  const remarks: Readonly<Record<string, string>> = {
+    project: " part of the name of all that drydock makes, so choose it before the first `up`",
+    owner: " whom to ask about this environment; a tag on all that drydock makes",
   };
   visit(document, {
     Pair(_, { key, value }, path) {
       if (!isScalar(key)) return;
       const name = String(key.value);
       if (path.length === 2 && comments[name]) {
-        Object.assign(key, { commentBefore: comments[name], spaceBefore: name !== "project" });
+        Object.assign(key, { commentBefore: comments[name], spaceBefore: true });
       }
+      if (path.length === 2 && isScalar(value)) value.comment = remarks[name];
       const inLine = name === "clusterAdmins" && isSeq(value) ? value.items : path.length > 2 ? [value] : [];
       for (const node of inLine) if (isMap(node) || isSeq(node)) node.flow = true;
     },
   });
   return `# yaml-language-server: $schema=${schema}
-${document.toString({ lineWidth: 0, flowCollectionPadding: true }).replace(/\[ (.*) \]$/gm, "[$1]")}
+${document.toString({ lineWidth: 0 }).replace(/(?<=^ +\w+: )\[ (.*) \]$/gm, "[$1]")}
 # What drydock is to run there, in namespaces that the cluster does not have yet:
 # databases:
 #   main: { namespace: shop }
@@ -128,7 +137,7 @@ export function draftOf(found: FoundCluster, destination: Destination): Draft {
     .replace(/[-_]+/g, "-")
     .replace(/^aks-|-aks$/, "");
   [destination.project, tag("project"), afterCluster].some((project) => project && take({ project }));
-  [tag("owner"), caller.name].some((owner) => owner && take({ owner }));
+  [tag("owner"), userName(caller)].some((owner) => owner && take({ owner }));
   for (const [name, value] of tags) if (!MANAGED_TAG.test(name)) take({ tags: { ...chosen.tags, [name]: value } });
   for (const namespace of (propertyOf<string[]>(safeguards, "excludedNamespaces") ?? []).toSorted()) {
     take({ excludedNamespaces: [...chosen.excludedNamespaces, namespace] });

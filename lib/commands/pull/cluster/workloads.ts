@@ -4,7 +4,7 @@ import { withKube } from "../../../clients/kube/client";
 import { kubelogin } from "../../../clients/kube/kubelogin";
 import { DrydockError } from "../../../errors";
 import type { Environment } from "../../../model/environment";
-import { PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
+import { belongsToAks } from "../../../model/reserved";
 import { endpointOf } from "../../deploy/cluster";
 
 /** By namespace, as `Deployment/web`; or why they were not seen. */
@@ -14,10 +14,6 @@ const COLLECTIONS = ["apps/v1/deployments", "apps/v1/statefulsets", "apps/v1/dae
 
 /** A private cluster never answers. */
 const PATIENCE_MS = 30_000;
-
-function isOfAks(namespace: string): boolean {
-  return namespace.startsWith("kube-") || [...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES].includes(namespace);
-}
 
 /** What runs in the cluster, AKS's own aside. It takes more than Azure's Reader, so a failure is only told. */
 export async function workloadsOf(arm: ArmClient, environment: Environment, cloud: Cloud): Promise<Workloads> {
@@ -32,7 +28,7 @@ export async function workloadsOf(arm: ArmClient, environment: Environment, clou
     );
     const workloadsIn = (name: string): string[] =>
       lists.flat().flatMap(({ kind, metadata }) => (metadata.namespace === name ? `${kind}/${metadata.name}` : []));
-    const names = namespaces.map(({ metadata }) => metadata.name).filter((name) => !isOfAks(name));
+    const names = namespaces.map(({ metadata }) => metadata.name).filter((name) => !belongsToAks(name));
     const entries = names.sort().map((name) => [name, workloadsIn(name).sort()] as const);
     return {
       namespaces: Object.fromEntries(entries.filter(([name, found]) => name !== "default" || found.length > 0)),

@@ -6,7 +6,7 @@ const WITHHELD = "(withheld)";
 
 /** A field, a tag or a variable whose name says that it holds a secret. */
 const SECRET_NAME =
-  /(passw(or)?d|pwd|passphrase|secret|token|credential|authorization|conn(ection)?[-_]?string|.key|protectedSetting|customData|userData|secureValue)s?\d?$|^key\d$/i;
+  /(passw(or)?d|pwd|passphrase|secret|token|credential|authorization|conn(ection)?[-_]?string|.(?<!public|partition)key|protectedSetting|customData|userData|secureValue)s?\d?$|^key\d$/i;
 
 /** Lists of names and values, any of which may be a secret. */
 const VARIABLES = /^(env|environmentVariables|appSettings|headers)$/i;
@@ -14,16 +14,23 @@ const VARIABLES = /^(env|environmentVariables|appSettings|headers)$/i;
 /** Whoever has such an address can call it. */
 const HOOK_NAME = /^(serviceUri|callbackUrl|httpTriggerUrl|endpointUrl|webhookUr[il])$/i;
 
-/** A private key, a JSON web token, or a connection string with its key. */
-const SECRET_TEXT =
-  /PRIVATE KEY-----|\beyJ[-\w]+\.eyJ|\b(AccountKey|SharedAccess(Key|Signature)|InstrumentationKey|password|pwd|secret|sig)=/i;
+/** What gives a secret away, whatever its field is called. */
+const SECRET_TEXTS = [
+  /PRIVATE KEY-----/,
+  // A JSON web token.
+  /\beyJ[-\w]+\.eyJ/,
+  /\b(AccountKey|SharedAccess(Key|Signature)|InstrumentationKey|password|pwd)=/i,
+  // An address within a longer text.
+  /[?&](sig|code|token|key|secret)=|:\/\/[^/\s:@]*:[^/\s@]+@/i,
+  /\/\/hooks\.slack\.com\/services|\.webhook\.office\.com\/webhook/i,
+];
 
 function withoutSecretsInText(text: string, name: string): string {
   const [, scheme, user, host, path = "", query] =
     /^([a-z][-+.\w]*:\/\/)([^/?#]*@)?([^/?#\s]*)([^?#\s]*)([?#]\S*)?$/i.exec(text) ?? [];
   const rest = HOOK_NAME.test(name) ? `/${WITHHELD}` : `${path}${query ? `?${WITHHELD}` : ""}`;
   const shown = scheme ? `${scheme}${user ? `${WITHHELD}@` : ""}${host}${rest}` : text;
-  return SECRET_TEXT.test(shown) ? WITHHELD : shown;
+  return SECRET_TEXTS.some((pattern) => pattern.test(shown)) ? WITHHELD : shown;
 }
 
 /**
@@ -31,7 +38,7 @@ function withoutSecretsInText(text: string, name: string): string {
  * @param isSecret Whether it lies in a field that holds secrets.
  */
 export function withoutSecrets(value: unknown, name = "", isSecret = false): unknown {
-  // An id only says where a secret is kept.
+  // A map of identities has their ids as its keys, and those may end in any word.
   const hides = isSecret || (SECRET_NAME.test(name) && !name.startsWith("/"));
   if (typeof value === "string") return hides && value ? WITHHELD : withoutSecretsInText(value, name);
   if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, name, hides));

@@ -4,7 +4,7 @@ import { SAFEGUARDS_API, SAFEGUARDS_TYPE } from "../../../model/cluster-needs";
 import { CLUSTER_TYPE, VAULT_API, VAULT_TYPE } from "../../../model/ids";
 import { typeOf } from "./resource";
 
-/** A child or an extension of a resource. No list of a group's resources shows those. */
+/** A child or an extension of a resource. The list of a group's resources leaves out nearly all of those. */
 export interface Part {
   /** From the resource's id to a collection, or to the one that is called `default`. */
   readonly path: string;
@@ -17,7 +17,7 @@ interface KnownType {
   readonly parts?: readonly Part[];
 }
 
-export const CLUSTER_API = "2026-04-01";
+const CLUSTER_API = "2026-04-01";
 const COLLECTION_API = "2023-03-11";
 
 const extension = (type: string, apiVersion: string): Part => ({ path: `providers/${type}`, apiVersion });
@@ -46,6 +46,8 @@ const KNOWN: Readonly<Record<string, KnownType>> = {
       DIAGNOSTICS,
     ],
   },
+  // A group's list has these too.
+  [`${CLUSTER_TYPE}/managedNamespaces`]: { apiVersion: CLUSTER_API },
   "Microsoft.ManagedIdentity/userAssignedIdentities": {
     apiVersion: "2023-01-31",
     parts: [{ path: "federatedIdentityCredentials" }],
