@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { applyPlan } from "../../lib/commands/deploy/apply";
 import { converge } from "../../lib/commands/deploy/converge";
-import { failed, hook, planned, REMOTE, scripted, until } from "./scripted";
+import { callsIn, failed, hook, planned, REMOTE, scripted, until } from "./scripted";
 
 const start = (script, options) => {
   const run = scripted(script, options);
@@ -17,6 +17,15 @@ test("an empty plan is not applied, and init is not repeated", async () => {
   const second = start([{}], { folder: first.folder });
   await second.done;
   expect(second.commands()).toEqual(["plan"]);
+});
+
+test("a part of a stack needs no init of its own", async () => {
+  const { done, stack } = start([{}, {}]);
+  await done;
+  const part = stack.withOnly(stack.config);
+  await part.plan();
+  // The record of calls is copied with the folder.
+  expect(callsIn(part.directory).map(({ args }) => args[0])).toEqual(["init", "plan", "plan"]);
 });
 
 test("init is repeated when Terraform asks for it", async () => {

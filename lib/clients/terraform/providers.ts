@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { Terraform } from "./cli";
 import { TerraformError } from "./failure";
@@ -9,11 +9,11 @@ export const LOCK_FILE = ".terraform.lock.hcl";
 /** The provider cache is not safe for two writers. */
 const oneInitAtATime = pLimit(1);
 
-/** Each file below a path, by way of links, with what changes whenever it is written or replaced. */
+/** Each file below a path, by way of links, by what changes whenever it is written or replaced. */
 function filesIn(path: string): unknown[] {
   const found = statSync(path, { throwIfNoEntry: false });
   if (found?.isDirectory()) return readdirSync(path).flatMap((name) => filesIn(join(path, name)));
-  return found ? [[path, found.ino, found.size, found.ctimeMs]] : [];
+  return found ? [[basename(path), found.ino, found.size, found.ctimeMs]] : [];
 }
 
 /**

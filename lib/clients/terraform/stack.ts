@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Layer } from "../../model/layers";
 import type { Terraform } from "./cli";
@@ -144,7 +144,10 @@ export class Stack {
   private copyInto(folder: "scratch" | "part", config: StackJson): Stack {
     const directory = join(dirname(dirname(this.directory)), folder, this.name);
     for (const stale of ["assets", HELD_FILE]) rmSync(join(directory, stale), { recursive: true, force: true });
-    cpSync(this.directory, directory, { recursive: true, filter: (path) => !basename(path).startsWith(".terraform") });
+    // A new part starts with what `init` has installed here, and keeps its own from then on.
+    const isNew = folder === "part" && !existsSync(directory);
+    const filter = (path: string): boolean => isNew || !basename(path).startsWith(".terraform");
+    cpSync(this.directory, directory, { recursive: true, filter });
     writeFileSync(join(directory, "cdk.tf.json"), JSON.stringify(config));
     const copy = new Stack(this.terraform, this.layer, directory, this.lockFile);
     for (const [name, value] of this.variables) copy.variables.set(name, value);
