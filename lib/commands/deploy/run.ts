@@ -89,6 +89,12 @@ async function change(deployment: Deployment, work: typeof up): Promise<void> {
   }
 }
 
+/** Only a wait that is created starts a workflow, so `down` starts none. */
+function hasCreated(steps: Deployment["steps"]): boolean {
+  const applied = steps.flatMap(({ layer, resources = [] }) => (layer === "software" ? resources : []));
+  return applied.some(({ action }) => action === "create");
+}
+
 /** One environment's failure is reported, and never stops another. */
 async function reportOn(
   deployment: Deployment,
@@ -102,8 +108,7 @@ async function reportOn(
     (cause: unknown) => {
       const error = signal.aborted ? new Interrupted() : cause;
       const exitCode = progress.fail(error);
-      const hasApplied = steps.some(({ layer, step }) => layer === "software" && step === "apply");
-      if (signal.aborted && environment.delivery && hasApplied) deployment.say("software", ARGO_GOES_ON);
+      if (signal.aborted && environment.delivery && hasCreated(steps)) deployment.say("software", ARGO_GOES_ON);
       if (error instanceof Error) summary = DrydockError.from(error).summary;
       return { outcome: outcomeOf(error), exitCode, error: error instanceof Error ? error.message : String(error) };
     },
