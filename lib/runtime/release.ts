@@ -12,15 +12,18 @@ export const WORKLOAD_KINDS: readonly string[] = ["Deployment", "StatefulSet", "
 type DeclaredWorkload = KubeObject & KubeWorkload;
 type Document = KubeObject & { readonly items?: KubeObject[] };
 
+/** Those of these kinds, also from within a List. */
+function ofKinds(documents: readonly Document[], kinds: readonly string[]): KubeObject[] {
+  return documents.flatMap((each) => each.items ?? [each]).filter(({ kind }) => kinds.includes(kind));
+}
+
 /** The workloads among a release's objects. Other API groups have kinds of the same names. */
 export function workloadsAmong(
   objects: readonly Document[],
   namespace: string,
   kinds = WORKLOAD_KINDS,
 ): DeclaredWorkload[] {
-  return objects
-    .flatMap((object) => object.items ?? [object])
-    .filter(({ kind }) => kinds.includes(kind))
+  return ofKinds(objects, kinds)
     .filter(({ apiVersion }) => ["v1", "apps/v1", "batch/v1"].includes(apiVersion))
     .map((object) => ({
       ...object,
@@ -37,10 +40,7 @@ export function objectsInManifest(manifest: string, kinds: readonly string[]): K
   // Parsing a chart's CRDs would take seconds, so documents are sifted as text first.
   const mayHoldOne = new RegExp(`\\bkind["']?:\\s*["']?(${kinds.join("|")})\\b`);
   const documents = manifest.split(/^---.*$/m).filter((text) => mayHoldOne.test(text));
-  return documents
-    .map(parseDocument)
-    .flatMap((object) => object.items ?? [object])
-    .filter(({ kind }) => kinds.includes(kind));
+  return ofKinds(documents.map(parseDocument), kinds);
 }
 
 export function workloadsInManifest(manifest: string, namespace: string, kinds = WORKLOAD_KINDS): DeclaredWorkload[] {

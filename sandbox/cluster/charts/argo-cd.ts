@@ -1,9 +1,17 @@
 import { definitions } from "../crds";
 import { CONTROLLER, REPO_SERVER } from "../operators/argo-cd/types";
-import { type ChartBuilder, type Component, component, helm, NAMESPACE, podTemplate, selectorOf } from "./template";
+import {
+  type ChartBuilder,
+  type Component,
+  component,
+  granted,
+  helm,
+  NAMESPACE,
+  podTemplate,
+  selectorOf,
+} from "./template";
 
 const BOTH = ["livenessProbe", "readinessProbe"] as const;
-const RBAC = "rbac.authorization.k8s.io";
 const READ = ["get", "list", "watch"];
 
 const CONTROLLER_RULES = [
@@ -45,18 +53,6 @@ function withAccount(kind: string, each: Component, env?: object[]): object[] {
   return [namespaced("ServiceAccount", each.app, {}, { annotations }), workload(kind, each, env)];
 }
 
-function controllerRights(kind: "Role" | "ClusterRole", rules: object[]): object[] {
-  const shared = {
-    apiVersion: `${RBAC}/v1`,
-    metadata: { name: CONTROLLER, namespace: kind === "Role" ? NAMESPACE : undefined },
-  };
-  const subjects = [{ kind: "ServiceAccount", name: CONTROLLER, namespace: NAMESPACE }];
-  return [
-    { ...shared, kind, rules },
-    { ...shared, kind: `${kind}Binding`, roleRef: { apiGroup: RBAC, kind, name: CONTROLLER }, subjects },
-  ];
-}
-
 /** As argo-cd 10.1. Of its settings, the stand-in has only those that its controller reads. */
 export const argoCd: ChartBuilder = (upstream) => {
   const off = { livenessProbe: { enabled: false }, readinessProbe: { enabled: false } };
@@ -91,10 +87,10 @@ export const argoCd: ChartBuilder = (upstream) => {
     objects: [
       namespaced("ConfigMap", "argocd-cm", { data: helm('pick .Values.configs.cm "resource.inclusions"') }),
       ...only(ofEntry("server"), [entry]),
-      ...controllerRights("Role", CONTROLLER_RULES),
+      ...granted("Role", CONTROLLER, CONTROLLER, CONTROLLER_RULES),
       ...only(
         ".Values.createClusterRoles",
-        controllerRights("ClusterRole", [{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }]),
+        granted("ClusterRole", CONTROLLER, CONTROLLER, [{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }]),
       ),
       ...only(".Values.redisSecretInit.enabled", [
         namespaced("Secret", "argocd-redis", { stringData: { auth: helm("randAlphaNum 16") } }),

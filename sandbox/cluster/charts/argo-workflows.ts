@@ -1,8 +1,7 @@
 import { definitions } from "../crds";
 import { CONTROLLER } from "../operators/argo-workflows/types";
-import { type ChartBuilder, component, helm, NAMESPACE, podTemplate, PORT, selectorOf } from "./template";
+import { type ChartBuilder, component, granted, helm, NAMESPACE, podTemplate, PORT, selectorOf } from "./template";
 
-const RBAC = "rbac.authorization.k8s.io";
 const SETTINGS = `${CONTROLLER}-configmap`;
 const STEPS = helm(".Values.workflow.serviceAccount.name");
 
@@ -12,14 +11,6 @@ const named = (apiVersion: string, kind: string, name: string, rest: object = {}
   metadata: { name, namespace: NAMESPACE },
   ...rest,
 });
-
-function granted(name: string, account: string, rules: object[]): object[] {
-  const subjects = [{ kind: "ServiceAccount", name: account, namespace: NAMESPACE }];
-  return [
-    named(`${RBAC}/v1`, "Role", name, { rules }),
-    named(`${RBAC}/v1`, "RoleBinding", name, { roleRef: { apiGroup: RBAC, kind: "Role", name }, subjects }),
-  ];
-}
 
 /** For one namespace, and without the server. Its controller has no readiness probe. */
 export const argoWorkflows: ChartBuilder = (upstream) => {
@@ -51,7 +42,7 @@ export const argoWorkflows: ChartBuilder = (upstream) => {
     objects: [
       named("v1", "ConfigMap", SETTINGS, { data: { config } }),
       named("v1", "ServiceAccount", CONTROLLER),
-      ...granted(CONTROLLER, CONTROLLER, [
+      ...granted("Role", CONTROLLER, CONTROLLER, [
         { apiGroups: [""], resources: ["pods"], verbs: ["create"] },
         { apiGroups: ["argoproj.io"], resources: ["workflows"], verbs: ["patch"] },
       ]),
@@ -60,7 +51,7 @@ export const argoWorkflows: ChartBuilder = (upstream) => {
         spec: { strategy: { type: "Recreate" }, selector: { matchLabels: labels }, template },
       }),
       { when: ".Values.workflow.serviceAccount.create", object: named("v1", "ServiceAccount", STEPS) },
-      ...granted("argo-workflows-workflow", STEPS, [
+      ...granted("Role", "argo-workflows-workflow", STEPS, [
         { apiGroups: ["argoproj.io"], resources: ["workflowtaskresults"], verbs: ["create", "patch"] },
       ]).map((object) => ({ when: ".Values.workflow.rbac.create", object })),
     ],

@@ -139,3 +139,17 @@ export function serviceAccount(name: string): object {
   const metadata = { name, namespace: NAMESPACE, annotations: helm(".Values.serviceAccount.annotations") };
   return { apiVersion: "v1", kind: "ServiceAccount", metadata };
 }
+
+/** A role, and its binding to one of the release's service accounts. */
+export function granted(kind: "Role" | "ClusterRole", name: string, account: string, rules: object[]): object[] {
+  const apiGroup = "rbac.authorization.k8s.io";
+  const shared = {
+    apiVersion: `${apiGroup}/v1`,
+    metadata: { name, namespace: kind === "Role" ? NAMESPACE : undefined },
+  };
+  const subjects = [{ kind: "ServiceAccount", name: account, namespace: NAMESPACE }];
+  return [
+    { ...shared, kind, rules },
+    { ...shared, kind: `${kind}Binding`, roleRef: { apiGroup, kind, name }, subjects },
+  ];
+}
