@@ -80,7 +80,8 @@ jobs:
             git fetch --quiet origin "$branch"
             git reset --quiet FETCH_HEAD
           fi
-          git add --all -- "$folder"
+          # `git add` would fail once the environment is down and no file is left.
+          git ls-files -z --modified --others --exclude-standard -- "$folder/*.json" | git update-index --add --remove -z --stdin
           if git diff --cached --quiet; then exit; fi
           git -c user.name="github-actions[bot]" -c user.email="41898282+github-actions[bot]@users.noreply.github.com" \
             commit --quiet --message "Record what Azure has of $ENVIRONMENT"
