@@ -18,6 +18,11 @@ export function releaseOf({ metadata: { annotations = {} } }: KubeObject): Relea
   return name && namespace ? { name, namespace } : undefined;
 }
 
+/** Whether Helm leaves it in the cluster when its release goes. */
+export function isKept({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.["helm.sh/resource-policy"] === "keep";
+}
+
 /** An object as its release would make it. */
 export function withHelmMarks(release: Release, object: KubeObject): KubeObject {
   const { labels, annotations } = helmMarks(release);

@@ -1,9 +1,9 @@
 import type { KubeClient } from "../clients/kube/client";
 import type { KubeObject } from "../clients/kube/contract";
-import { TENANT_ANNOTATION } from "../model/tenancy";
+import { TENANT_ANNOTATION, TENANT_HOME } from "../model/tenancy";
 import { collection, listIfServed } from "./collections";
 import type { Live } from "./health/objects";
-import { releaseOf } from "./helm-marks";
+import { isKept, releaseOf } from "./helm-marks";
 
 export type LiveObject = Live & KubeObject;
 
@@ -36,7 +36,10 @@ export class Holdings {
     const { namespace, creationTimestamp = "" } = object.metadata;
     if (namespace) return this.hasNamespace(namespace);
     if (tenantIn(object)) return tenantIn(object) === this.tenant;
-    return this.namespaces.includes(releaseOf(object)?.namespace ?? "") && creationTimestamp >= this.since;
+    const home = releaseOf(object)?.namespace ?? "";
+    // `Namespaces` marks each that it keeps, so this one was given away by taking the mark off.
+    if (object.kind === "Namespace" && home === TENANT_HOME && isKept(object)) return false;
+    return this.namespaces.includes(home) && creationTimestamp >= this.since;
   }
 
   /** Also one that an app's own release has made. */

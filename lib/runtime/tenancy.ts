@@ -7,7 +7,7 @@ import { claimsPath } from "./claims";
 import { collection, listIfServed } from "./collections";
 import { type ClaimTask, DATABASE_LABEL } from "./contract";
 import { waiting } from "./health/verdict";
-import { releaseOf } from "./helm-marks";
+import { isKept, releaseOf } from "./helm-marks";
 import { findDefinedKinds, Holdings, type LiveObject, nameOf, tenantIn } from "./holdings";
 import { isConflict } from "./secrets/write";
 import type { Wait } from "./wait";
@@ -104,7 +104,7 @@ export async function spareOthers(wait: Wait, tenant: string): Promise<string> {
   const holdings = await wait.retry(() => Holdings.read(wait.client, tenant));
   const kinds = await wait.retry(() => findDefinedKinds(wait.client, holdings));
   const details = kinds
-    .filter(({ definition }) => definition.metadata.annotations?.["helm.sh/resource-policy"] !== "keep")
+    .filter(({ definition }) => !isKept(definition))
     .flatMap(({ definition, objects }) =>
       objects
         .filter((each) => !holdings.has(each))

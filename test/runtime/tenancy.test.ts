@@ -201,6 +201,11 @@ describe("what down finds to delete", () => {
     expect(found.staying).toEqual([expect.stringContaining("lent"), expect.stringContaining("borrowed-class")]);
   });
 
+  test("is no namespace whose mark was taken off", async () => {
+    const given = object("Namespace", "given", from("drydock-system", LATER, { "helm.sh/resource-policy": "keep" }));
+    expect((await belongings([HOME, given])).namespaces).toEqual(["drydock-system"]);
+  });
+
   test("is no CRD of which somebody else has an object", async () => {
     const found = await belongings([...namespaces, definition(from("shop")), database("billing")]);
     expect(found).toMatchObject({
