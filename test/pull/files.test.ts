@@ -60,6 +60,7 @@ test.each([
     "AlertsManagement/prometheusRuleGroups",
     (n) => ({ rules: [{ expression: `up{secret="${n}"}` }] }),
   ],
+  ["keys being turned on", "Dashboard/grafana", (n) => ({ apiKey: n === 1 ? "Disabled" : "Enabled" })],
   ["a new password", CLUSTER, (n) => (n === 1 ? {} : { adminPassword: "x" })],
 ])("a file shows %s", (_name, type, properties) => {
   expect(textOf(type, properties(2))).not.toBe(textOf(type, properties(1)));

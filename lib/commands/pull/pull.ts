@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ArmClient } from "../../clients/azure/arm";
+import { ArmClient, ArmError } from "../../clients/azure/arm";
 import { environmentNames, loadEnvironment } from "../../config/load";
 import { DrydockError } from "../../errors";
 import type { Lack } from "../../model/cluster-needs";
 import type { Environment } from "../../model/environment";
+import { unlessEmpty } from "../../records";
 import type { CommandContext } from "../context";
 import { checkNewName, sharedProject } from "../new-environment";
 import { refusePlaceholders } from "../placeholders";
@@ -39,7 +40,8 @@ async function beforeWriting<Result>(read: () => Promise<Result>): Promise<Resul
     return await read();
   } catch (error) {
     if (!(error instanceof DrydockError)) throw error;
-    const next = error.next.length > 0 ? error.next : "see that the caller has the role Reader, and pull again";
+    const isRefusal = error instanceof ArmError && error.status === 403;
+    const next = unlessEmpty(error.next) ?? (isRefusal ? "give the caller the role Reader there" : "pull again");
     throw new DrydockError(`${error.summary}; nothing was written`, { details: error.details, next }, error.exitCode);
   }
 }

@@ -8,6 +8,9 @@ const WITHHELD = "(withheld)";
 const SECRET_NAME =
   /(passw(or)?d|pwd|passphrase|secret|token|credential|authorization|conn(ection)?[-_]?string|.(?<!public|partition)key|protectedSetting|customData|userData|secureValue)s?\d?$|^key\d$/i;
 
+/** Not a secret under any name: Grafana's `apiKey` only says whether it has such keys. */
+const SWITCH = /^(enabled|disabled|true|false|)$/i;
+
 /** Lists of names and values, any of which may be a secret. */
 const VARIABLES = /^(env|environmentVariables|appSettings|headers)$/i;
 
@@ -40,7 +43,7 @@ function withoutSecretsInText(text: string, name: string): string {
 export function withoutSecrets(value: unknown, name = "", isSecret = false): unknown {
   // A map of identities has their ids as its keys, and those may end in any word.
   const hides = isSecret || (SECRET_NAME.test(name) && !name.startsWith("/"));
-  if (typeof value === "string") return hides && value ? WITHHELD : withoutSecretsInText(value, name);
+  if (typeof value === "string") return hides && !SWITCH.test(value) ? WITHHELD : withoutSecretsInText(value, name);
   if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, name, hides));
   if (!isRecord(value)) return value;
   const isSecretPair =
