@@ -11,8 +11,9 @@ import { address } from "../constructs/terraform/terraform-data";
 import { appIdentity, GRAFANA, type Grant, type Identity, KUBELET } from "../lib/model/access";
 import type { Principal } from "../lib/model/environment";
 import { UserError } from "../lib/errors";
+import { PROBE_EXEMPTION } from "../lib/model/marks";
 import { type Model, named } from "../lib/model/model";
-import { clusterGroup } from "../lib/model/names";
+import { clusterGroup, nameOnCluster } from "../lib/model/names";
 import { LayerStack } from "./layer-stack";
 import { findIdentity, lookUpCluster } from "./lookups";
 
@@ -45,8 +46,9 @@ export class InfraAccessStack extends LayerStack {
         });
     if (safeguards.probeExemption) {
       const expiry = safeguards.probeExemption === true ? {} : safeguards.probeExemption;
+      const name = nameOnCluster(environment, PROBE_EXEMPTION.name);
       const dependsOn = exclusions && [exclusions.written];
-      new ProbeExemption(this, "probe-exemption", { ...expiry, name: names.probeExemption, clusterId, dependsOn });
+      new ProbeExemption(this, "probe-exemption", { ...expiry, name, clusterId, dependsOn });
     }
 
     this.addGrants(model);

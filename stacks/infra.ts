@@ -12,8 +12,10 @@ import { WorkloadIdentity } from "../constructs/azure/workload-identity";
 import { describeAs } from "../constructs/terraform/describe";
 import { literalMap } from "../constructs/terraform/text";
 import { needsOf } from "../lib/model/cluster-needs";
+import { AUDIT_SETTING } from "../lib/model/marks";
 import type { Model } from "../lib/model/model";
 import { monitoredOf, usesMetrics } from "../lib/model/monitoring";
+import { nameOnCluster } from "../lib/model/names";
 import { providersOf } from "../lib/model/rights";
 import { LayerStack } from "./layer-stack";
 
@@ -46,7 +48,10 @@ export class InfraStack extends LayerStack {
       ...inGroup,
       ...environment.logs,
       names,
-      shared: existing && { metrics: usesMetrics(environment), auditSetting: names.auditSetting },
+      shared: existing && {
+        metrics: usesMetrics(environment),
+        auditSetting: nameOnCluster(environment, AUDIT_SETTING),
+      },
     }));
     this.cluster = existing
       ? new AttachedCluster(this, "cluster", { ...inGroup, subscriptionId, existing, needs: needsOf(model) })

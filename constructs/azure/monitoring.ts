@@ -38,7 +38,7 @@ export interface MonitoringProps extends InGroupProps, LogSettings {
 export class Monitoring extends Component {
   readonly logAnalyticsWorkspaceId: string;
   readonly monitorWorkspaceId: string;
-  private readonly rules: Record<string, MonitorDataCollectionRule>;
+  private readonly rules: Record<string, MonitorDataCollectionRule> = {};
   private readonly audit: boolean;
   private readonly shared: MonitoringProps["shared"];
 
@@ -58,27 +58,26 @@ export class Monitoring extends Component {
       dailyQuotaGb: dailyCapGb,
     });
     const metrics = new MonitorWorkspace(this, "metrics", { ...common, name: names.monitorWorkspace });
+    this.audit = audit;
+    this.shared = shared;
+    this.logAnalyticsWorkspaceId = logs.id;
+    this.monitorWorkspaceId = metrics.id;
+    if (shared && !shared.metrics) return;
+
     const endpoint = new MonitorDataCollectionEndpoint(this, "endpoint", {
       ...common,
       name: names.collectionEndpoint,
       kind: "Linux",
     });
-
-    this.audit = audit;
-    this.shared = shared;
-    this.logAnalyticsWorkspaceId = logs.id;
-    this.monitorWorkspaceId = metrics.id;
-    this.rules = {
-      metrics: new MonitorDataCollectionRule(this, "metrics-rule", {
-        ...common,
-        name: names.metricsRule,
-        kind: "Linux",
-        dataCollectionEndpointId: endpoint.id,
-        dataSources: { prometheusForwarder: [{ name: "PrometheusDataSource", streams: METRIC_STREAMS }] },
-        destinations: { monitorAccount: [{ name: "metrics", monitorAccountId: metrics.id }] },
-        dataFlow: [{ streams: METRIC_STREAMS, destinations: ["metrics"] }],
-      }),
-    };
+    this.rules.metrics = new MonitorDataCollectionRule(this, "metrics-rule", {
+      ...common,
+      name: names.metricsRule,
+      kind: "Linux",
+      dataCollectionEndpointId: endpoint.id,
+      dataSources: { prometheusForwarder: [{ name: "PrometheusDataSource", streams: METRIC_STREAMS }] },
+      destinations: { monitorAccount: [{ name: "metrics", monitorAccountId: metrics.id }] },
+      dataFlow: [{ streams: METRIC_STREAMS, destinations: ["metrics"] }],
+    });
     if (shared) return;
     this.rules.logs = new MonitorDataCollectionRule(this, "logs-rule", {
       ...common,
@@ -92,7 +91,7 @@ export class Monitoring extends Component {
   /** Collects the cluster's metrics and logs. */
   collectFrom(cluster: AksAutomatic): void {
     const { shared } = this;
-    for (const [kind, rule] of Object.entries(shared?.metrics === false ? {} : this.rules)) {
+    for (const [kind, rule] of Object.entries(this.rules)) {
       // The portal looks for Container Insights under this name.
       const usualName = kind === "logs" ? CONTAINER_INSIGHTS.name : "ContainerInsightsMetricsExtension";
       // Azure refuses the rule until a new workspace has its tables, and the cluster takes longer than they do.

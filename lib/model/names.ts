@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import type { ClusterSettings, Environment } from "./environment";
 import { CLUSTER_TYPE, nameOf, resourceGroupId, resourceId, VAULT_TYPE } from "./ids";
 import type { Layer } from "./layers";
-import { AUDIT_SETTING, PROBE_EXEMPTION } from "./marks";
 
 /** As much of an environment as its names follow from. */
 export type EnvironmentKey = Pick<Environment, "project" | "name" | "subscriptionId"> & {
@@ -34,9 +33,6 @@ export interface AzureNames {
   readonly grafana: string;
   /** The action group, and the start of each rule group's name. */
   readonly alerts: string;
-  /** These two are on the cluster. On somebody else's, they say whose they are. */
-  readonly probeExemption: string;
-  readonly auditSetting: string;
   readonly dnsIdentity: string;
   readonly backupResourceGroup: string;
   readonly backupAccount: string;
@@ -51,14 +47,13 @@ export interface AzureNames {
 /** The names of an environment's resources in Azure. Every layer finds the ones below it by these, so none may change. */
 export function azureNames(environment: EnvironmentKey): AzureNames {
   const { project, name, subscriptionId } = environment;
-  const { existing } = environment.cluster ?? {};
   // Storage accounts and vaults each share one namespace across all of Azure, so their names always carry a hash.
   const worldwide = `${project}${name}`.replaceAll("-", "").slice(0, 14) + hash(subscriptionId, project, name);
   return {
     resourceGroup: conventional(environment, "rg", 90),
     // Not `rg-...-nodes`, which would also be the group of an environment called `dev-nodes`.
     nodeResourceGroup: conventional(environment, "nrg", 80),
-    cluster: existing?.name ?? conventional(environment, "aks", 63),
+    cluster: environment.cluster?.existing?.name ?? conventional(environment, "aks", 63),
     logAnalytics: conventional(environment, "log", 63),
     monitorWorkspace: conventional(environment, "amw", 44),
     collectionEndpoint: conventional(environment, "dce", 44),
@@ -66,8 +61,6 @@ export function azureNames(environment: EnvironmentKey): AzureNames {
     logsRule: conventional(environment, "dcr", 44, "logs"),
     grafana: conventional(environment, "amg", 23),
     alerts: conventional(environment, "alerts", 200),
-    probeExemption: existing ? conventional(environment, PROBE_EXEMPTION.name, 64) : PROBE_EXEMPTION.name,
-    auditSetting: existing ? conventional(environment, AUDIT_SETTING, 64) : AUDIT_SETTING,
     dnsIdentity: conventional(environment, "id", 128, "dns"),
     backupResourceGroup: conventional(environment, "rgb", 90),
     backupAccount: `st${worldwide}`,
@@ -78,6 +71,11 @@ export function azureNames(environment: EnvironmentKey): AzureNames {
     databaseIdentity: (database) => conventional(environment, "id", 128, "db", database),
     backupContainer: (database) => BACKUP_CONTAINER_PREFIX + database,
   };
+}
+
+/** The name of something that is attached to the cluster. On somebody else's, it also says whose it is. */
+export function nameOnCluster(environment: EnvironmentKey, name: string): string {
+  return environment.cluster?.existing ? conventional(environment, name, 64) : name;
 }
 
 /** The database whose backups a container is for, if it is such a one. */

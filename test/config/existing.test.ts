@@ -32,6 +32,10 @@ test("the keys that describe the cluster stay, and nothing is said of a region o
   expect(said(read({ ...described, ...app() }))).toEqual([expect.stringContaining("asm-1-99 is not in our table")]);
 });
 
+test.each(["default", "drydock-system"])("the namespace %s cannot be an app's", (namespace) => {
+  expect(said(read(app({ namespace })))).toEqual([expect.stringMatching(/^reserved apps.api.namespace/)]);
+});
+
 test.each(["RG", "rgb", "rgv"])("a cluster in our own %s- group is refused, to `down` as well", (prefix) => {
   jest.replaceProperty(process, "env", { ...process.env, [AS_DEPLOYED_VARIABLE]: "1" });
   const { findings } = read({

@@ -200,6 +200,7 @@ test("every rule has a case", () => {
     "unused-namespace",
     "secret-in-file",
     "secret-doubt",
+    "cluster-group",
   ]);
   const covered = new Set([...CASES.map(([finding]) => /[\w-]+/.exec(finding.source)[0]), ...elsewhere]);
   expect([...covered].sort()).toEqual(Object.keys(FILE_RULES).sort());

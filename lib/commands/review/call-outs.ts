@@ -56,7 +56,7 @@ function immutable({ before, after }: ResourceChange): string[] {
   if (!before || after?.role !== "immutable") return [];
   const [was, is] = [before.body.input, after.body.input] as Record<string, string>[];
   return Object.entries(was ?? {})
-    .filter(([setting, value]) => is?.[setting] !== value)
+    .filter(([setting, value]) => is?.[setting] !== undefined && is[setting] !== value)
     .map(([setting, value]) => {
       const change = `${code(setting)} from ${code(value)} to ${code(`${is?.[setting]}`)}`;
       return `**Immutable cluster setting**: ${change}. A deployed cluster refuses this`;

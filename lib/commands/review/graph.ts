@@ -112,7 +112,7 @@ export function mermaidGraph(model: Model, inventoryOf?: (layer: Layer) => Inven
   ];
   return [
     "flowchart TB",
-    `  infra[${label(`${name}-infra`, "AKS Automatic, monitoring", model.vault?.isOurs && "Key Vault")}]`,
+    `  infra[${label(`${name}-infra`, `${model.environment.cluster.existing ? `check of ${model.names.cluster}` : "AKS Automatic"}, monitoring`, model.vault?.isOurs && "Key Vault")}]`,
     `  access[${label(`${name}-infra-access`, safeguards.probeExemption ? "roles, probe exemption" : "roles")}]`,
     ...[...own(below, "infra"), ...own(below, "infra-access"), ...arrowsOf(below)].map((line) => `  ${line}`),
     `  subgraph software[${label(`${name}-software`)}]`,

@@ -3,7 +3,7 @@ import type { PlannedResource } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
 import type { Environment } from "../../model/environment";
 import { GRANT_MARK, grantMark, PROBE_EXEMPTION } from "../../model/marks";
-import { azureNames, backupContainerId, clusterId, groupId } from "../../model/names";
+import { backupContainerId, clusterId, groupId, nameOnCluster } from "../../model/names";
 import { blocksOf, type StackJson } from "../stack-json";
 
 /** A role assignment or a policy exemption that Azure has. */
@@ -73,7 +73,8 @@ export function isOurs(grant: LiveGrant, environment: Environment, identities: r
   const { name, scope, description } = grant;
   const inGroup = isWithin(scope, groupId(environment));
   if (grant.kind === "exemption") {
-    const isNamed = same(name, azureNames(environment).probeExemption) && description === PROBE_EXEMPTION.description;
+    const isNamed =
+      same(name, nameOnCluster(environment, PROBE_EXEMPTION.name)) && description === PROBE_EXEMPTION.description;
     return isNamed && (inGroup || same(scope, clusterId(environment)));
   }
   if (same(name, assignmentName(scope, grant.role, grant.principal, grantMark(environment)))) return true;

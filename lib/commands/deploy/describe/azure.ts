@@ -21,6 +21,11 @@ function labelOf({ type, name }: TemplateResource): string {
   return type === CLUSTER_TYPE ? nameOf(type) : `${nameOf(type)} ${nameOf(name)}`;
 }
 
+/** Whether a revision marker was of a template with no resources. */
+export function onlyRead({ entry, before }: Resource): boolean {
+  return entry.role === "revision" && before !== undefined && templateResources(templateOf(before)).length === 0;
+}
+
 /** What a template deployment changes in Azure, from its revision marker. A template deletes nothing. */
 export function templateChanges({ before, after }: Resource, leastVersion?: string): string[] {
   const [was, is] = [templateOf(before), templateOf(after)];

@@ -7,11 +7,12 @@ import { isTemplateDeployment } from "../../../inventory/stack-json";
 import type { Environment } from "../../../model/environment";
 import { AUDIT_SETTING } from "../../../model/marks";
 import { unique } from "../../../records";
-import { attributeChanges, templateChanges, templateSummary } from "./azure";
+import { isKept } from "../../../runtime/helm-marks";
+import { attributeChanges, onlyRead, templateChanges, templateSummary } from "./azure";
 import { deliveryChanges, isOfDelivery } from "./delivery";
 import { differences, isUnknown, phrase } from "./differences";
 import { describeGrant, type Directory, directoryOf, isGrant, withKnown, withNames } from "./grants";
-import { fateOf, isKept, objectChanges, objectsIn, releaseChanges, routeIn, summaryOf } from "./releases";
+import { fateOf, objectChanges, objectsIn, releaseChanges, routeIn, summaryOf } from "./releases";
 import { secretChanges, secretsIn } from "./secrets";
 import { type Resource, resourcesOf } from "./subjects";
 
@@ -154,6 +155,7 @@ function deletion(members: readonly Changed[], { doomedGroups }: Context): Pick<
   if (kept.length > 0 && kept.length === objects.length) {
     return forgotten(`no longer managed; the cluster keeps ${kept.map(({ metadata }) => metadata.name).join(", ")}`);
   }
+  if (members.some(onlyRead)) return forgotten("no longer checked; stays as it is");
   if (real.every(({ entry }) => isTemplateDeployment(entry.type))) {
     const goes = real.some(({ before }) => doomedGroups.includes(before?.resource_group_name));
     return goes ? deleted("deleted with its resource group") : forgotten("no longer managed; stays in Azure");

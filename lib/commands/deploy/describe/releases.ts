@@ -3,6 +3,7 @@ import { isOwnChart, objectsOf } from "../../../inventory/stack-json";
 import { parseJson, unique } from "../../../records";
 import { isDatabase } from "../../../runtime/cnpg";
 import { counted } from "../../../text";
+import { isKept } from "../../../runtime/helm-marks";
 import { type Difference, differences, phrase } from "./differences";
 import type { Body, Resource } from "./subjects";
 import { inWords } from "./words";
@@ -26,11 +27,6 @@ export function addressesOf({ kind, spec }: KubeObject): string[] {
 
 export function objectsIn(body?: Body): KubeObject[] {
   return body?.values ? objectsOf({ type: "helm_release", body }) : [];
-}
-
-/** Whether Helm leaves the object in the cluster when its release lets go of it. */
-export function isKept({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.["helm.sh/resource-policy"] === "keep";
 }
 
 function nameOf(object: KubeObject): string {

@@ -1,7 +1,8 @@
 import type { Model } from "../../../model/model";
 import { GATEWAY_NAMESPACE, OPERATORS } from "../../../model/operators";
-import { PROTECTED_NAMESPACES, UNJUDGED_NAMESPACES } from "../../../model/reserved";
+import { belongsToAks } from "../../../model/reserved";
 import { SECRETS_HOME } from "../../../model/secrets";
+import { TENANT_HOME } from "../../../model/tenancy";
 import type { Path } from "../../finding";
 import { nearestKey, suggest } from "../../nearest";
 import type { Context } from "../context";
@@ -11,16 +12,14 @@ const ALWAYS_RESERVED = [
   GATEWAY_NAMESPACE,
 ];
 
-function belongsToAks(namespace: string): boolean {
-  return namespace.startsWith("kube-") || [...PROTECTED_NAMESPACES, ...UNJUDGED_NAMESPACES].includes(namespace);
-}
-
 /** Whom a namespace is kept for, if anyone. */
 export function reservedFor(
   namespace: string,
   { environment, namespaces, secrets, databases }: Model,
 ): string | undefined {
   if (belongsToAks(namespace)) return "AKS";
+  if (environment.cluster.existing && namespace === "default") return "the owner of cluster.existing";
+  if (environment.cluster.existing && namespace === TENANT_HOME) return "this environment's Helm records";
   const generates =
     environment.delivery || secrets.length > 0 || databases.some(({ settings }) => settings.databases?.length);
   if (namespace === SECRETS_HOME && generates) return "the originals of generated values";
