@@ -53,6 +53,11 @@ describe("the store", () => {
     expect(store.check).toMatchObject({ ok: true, environments: ["dev", "prod", "staging"], findings: [] });
   });
 
+  test("runs from its own folder, as its README says", async () => {
+    const { code, output } = await drydock(join(ROOT, "examples", "store"), ["check", "dev"]);
+    expect({ code, output }).toEqual({ code: 0, output: expect.stringContaining("0 errors") });
+  });
+
   test.each(["staging", "prod"])("%s takes none of dev's names from the base", (name) => {
     const environment = loadEnvironment(name, store.folder);
     expect(JSON.stringify(environment)).not.toMatch(/store-?dev/);
