@@ -62,11 +62,7 @@ function amount(
 const range = z.strictObject({
   min: is.wholeNumber(1, 1000).describe("The fewest pods."),
   max: is.wholeNumber(1, 1000).describe("The most pods."),
-  cpu: optional(
-    is.wholeNumber(1, 10_000),
-    "The use of CPU to aim for, in percent of the request.",
-    DEFAULTS.autoscale.cpu,
-  ),
+  cpu: optional(is.wholeNumber(1, 10_000), "The target CPU use, in percent of the request.", DEFAULTS.autoscale.cpu),
 });
 
 const role = z.strictObject({
@@ -87,7 +83,7 @@ const patch = z.strictObject({
     .formatted(/^[A-Z][a-zA-Z0-9]*$/, "a kind of object", "write it like Deployment")
     .describe("The kind of the objects to change."),
   name: optional(is.reference, "The one to change. Default: each of that kind."),
-  merge: is.helmValues.describe("Laid over the object: maps merge, lists merge by `name`, and null removes."),
+  merge: is.helmValues.describe("Merged into the object: maps merge, lists merge by `name`, and null removes."),
 });
 
 /** Keys that mean something for only one kind of app. */
@@ -99,8 +95,16 @@ export const ONLY_FOR = {
       z.union([is.wholeNumber(0, 1000), range]),
       `How many pods to run, or a range to scale in. Default: \`${IMAGE.replicas}\`, or \`${DEFAULTS.stateful.replicas}\` with \`volumes\`.`,
     ),
-    cpu: optional(amount(is.cpu), "CPU for each pod, as both request and limit or as each.", IMAGE.cpu),
-    memory: optional(amount(is.bytes), "Memory for each pod, likewise.", IMAGE.memory),
+    cpu: optional(
+      amount(is.cpu),
+      "CPU for each pod: one amount for both request and limit, or `{ request, limit }`.",
+      IMAGE.cpu,
+    ),
+    memory: optional(
+      amount(is.bytes),
+      "Memory for each pod: one amount for both request and limit, or `{ request, limit }`.",
+      IMAGE.memory,
+    ),
     ports: optional(
       z.record(portName, z.union([is.port, namedPort])),
       "Its ports by name, in place of `port`. The first is probed and published.",
@@ -113,11 +117,11 @@ export const ONLY_FOR = {
     envFrom: optional(z.array(is.secretName), "Secrets, each of whose keys becomes a variable."),
     files: optional(
       z.record(mountPath, is.localPath),
-      "By its path in the container, a file from the project's folder. A change restarts the pods.",
+      "Maps a path in the container to a file in the project's folder. A change restarts the pods.",
     ),
     volumes: optional(
       z.record(mountPath, is.bytes),
-      "By its path in the container, the size of a disk that each pod keeps.",
+      "Maps a path in the container to a size. Each pod gets its own persistent disk there.",
     ),
     imagePullSecrets: optional(z.array(is.objectName), "Secrets that hold the registry's credentials."),
   },
@@ -127,7 +131,7 @@ export const ONLY_FOR = {
     values: optional(is.helmValues, "The chart's values, read as Helm reads a values file."),
     valuesFiles: optional(
       z.array(is.localPath),
-      "Files of values, from the project's folder. `values` is laid over them.",
+      "Files of values, from the project's folder. `values` overrides them.",
     ),
   },
   manifests: {
@@ -162,11 +166,14 @@ const app = z.strictObject({
     ),
     "A database that it may reach, and waits for: `main`, or `main/orders`. An image also gets the credentials.",
   ),
-  secrets: optional(z.array(is.reference), "Names under `secrets`, to be made in its namespace before it starts."),
+  secrets: optional(
+    z.array(is.reference),
+    "Entries of the top-level `secrets` to create in its namespace before it starts.",
+  ),
   identity: optional(z.union([is.flag, identity]), "A managed identity that its pods sign in to Azure as."),
   pool: optional(
     is.reference,
-    "The pool to run on. Default: `platform` or the only pool for an image, and otherwise none.",
+    "The pool to run on. Default for an image: `platform`, or the only pool. A chart or manifests get none.",
   ),
   host: optional(is.hostName, "Publishes it over HTTPS under this name, which other apps may share."),
   path: optional(is.filledList(prefix), "The prefix on `host` that leads to it, or a list of them.", "/"),

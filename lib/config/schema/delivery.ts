@@ -72,7 +72,7 @@ const credentials = z.strictObject({
   sshPrivateKey: optional(fromVault, "For an ssh address: a key with no passphrase."),
   githubAppPrivateKey: optional(fromVault, "For an https address: the private key of a GitHub App."),
   githubAppID: optional(digits, "That app's id."),
-  githubAppInstallationID: optional(digits, "The id of its installation. Default: Argo CD looks it up."),
+  githubAppInstallationID: optional(digits, "The id of that app's installation. Default: Argo CD looks it up."),
   githubAppEnterpriseBaseUrl: optional(
     is.formatted(/^https:\/\/[^\s@]+$/, "an https address", "write it like https://github.example.com/api/v3"),
     "The address of its API, on GitHub Enterprise.",
@@ -82,11 +82,13 @@ const credentials = z.strictObject({
 const signIn = z.strictObject({
   clientId: is.guid.describe("The client id of an app registration that trusts `argocd-server`."),
   readers: z.array(is.guid).default([]).describe("The object ids of groups that may see the apps."),
-  admins: z.array(is.guid).default([]).describe("Those of groups that may also read logs, and sync."),
+  admins: z.array(is.guid).default([]).describe("The object ids of groups that may also read logs, and sync."),
 });
 
 export const delivery = z.strictObject({
-  engine: z.enum(["terraform", "argo"]).describe("With `terraform`, the other keys may stay, and do nothing."),
+  engine: z
+    .enum(["terraform", "argo"])
+    .describe("What deploys the apps. With `terraform`, the other keys are ignored."),
   repository: optional(
     repository,
     "The Git repository that holds this project, by its https or ssh address. Required for `argo`.",

@@ -22,7 +22,7 @@ export const fileSchema = z.strictObject({
   // It is followed, and taken out, before the rest is read.
   extends: optional(
     z.union([is.basePath, z.array(is.basePath)]),
-    "Files that this one is laid over, from its own folder: maps merge, all else replaces, and null removes.",
+    "Base files that this file overrides, relative to it. Maps merge, other values replace, and null removes a key.",
   ),
   project: is.projectName.describe(
     "A short lower-case name that goes into every Azure name. Changing it replaces everything.",
@@ -36,7 +36,7 @@ export const fileSchema = z.strictObject({
   access: platform.access.describe("Who may use the cluster: at least `clusterAdmins: [{ id, type }]`."),
   tags: platform.tags
     .default({})
-    .describe("Tags for every Azure resource, beside project, environment, owner and layer."),
+    .describe("Tags for every Azure resource, in addition to project, environment, owner and layer."),
   protect: is.flag.default(false).describe("Makes Terraform refuse to destroy the cluster or the data."),
   state: optional(platform.state, "Shared, locked state in Azure Storage. Default: local files."),
   login: z
@@ -50,7 +50,7 @@ export const fileSchema = z.strictObject({
   network: platform.network.prefault({}).describe("Address ranges, and your own virtual network."),
   dns: optional(platform.dns, "An existing Azure DNS zone, in which ExternalDNS keeps a record for each host."),
   safeguards: platform.safeguards.prefault({}).describe("Exceptions to Deployment Safeguards."),
-  gate: platform.gate.prefault({}).describe("The PolicyGate's deadlines, written like `90s`, `20m` or `1h30m`."),
+  gate: platform.gate.prefault({}).describe("The policy gate's deadlines, written like `90s`, `20m` or `1h30m`."),
   ingress: workloads.ingress.default({}).describe("Certificates for the apps that have a host."),
   charts: workloads.charts.default({}).describe("Other sources, versions and values for the operators' charts."),
   pools: workloads.pools
@@ -67,7 +67,7 @@ export const fileSchema = z.strictObject({
       is.namespace,
       z.strictObject({ mesh: optional(is.flag, "Whether its pods get Istio's sidecar and strict mTLS.", true) }),
     ),
-    "Namespaces that need a setting, or that nothing else names.",
+    "Extra namespaces to create, and settings for any namespace.",
   ),
   databases: workloads.databases.default({}).describe("PostgreSQL clusters, by name."),
   apps: apps.default({}).describe("Container images, Helm charts and manifests to run, by name."),

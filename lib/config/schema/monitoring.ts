@@ -26,7 +26,7 @@ export const alerts = z.strictObject({
 export const logs = z.strictObject({
   dailyCapGb: optional(
     gigabytes,
-    "The gigabytes that the workspace takes in a day. Logs beyond that are lost, the audit log's too. Default: no cap.",
+    "The most gigabytes of logs to ingest in a day. Further logs are lost, including the audit log. Default: no cap.",
   ),
   audit: optional(is.flag, "Keeps the Kubernetes audit log, without its reads, in the table `AKSAuditAdmin`.", false),
 });

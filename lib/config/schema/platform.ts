@@ -18,7 +18,7 @@ export const access = z.strictObject({
     .min(1, is.problem("is empty", "name at least one: nobody else could deploy the software layer"))
     .describe("Who administers the cluster, as [{ id, type }]. Whoever deploys the software layer must be among them."),
   writers: principals.default([]).describe("Who may change most objects in the cluster, as [{ id, type }]."),
-  readers: principals.default([]).describe("Who may read the cluster, Secrets aside, as [{ id, type }]."),
+  readers: principals.default([]).describe("Who may read the cluster's objects, except Secrets, as [{ id, type }]."),
   grafanaAdmins: principals.default([]).describe("Who administers Grafana, as [{ id, type }]. Needs `grafana: true`."),
 });
 
@@ -82,7 +82,7 @@ export const cluster = z.strictObject({
     .formatted(/^v?1\.[1-9]\d{0,2}(\.\d{1,3})?$/, "a Kubernetes version", `write it like "${VERSIONS.kubernetes}"`)
     .overwrite((version) => version.replace(/^v/, ""))
     .default(VERSIONS.kubernetes)
-    .describe("The least version to run. AKS upgrades past it, and is never asked to go back."),
+    .describe("The minimum version. AKS upgrades past it, and drydock never asks for a downgrade."),
   istioRevisions: is
     .filledList(is.formatted(/^asm-1-\d{1,3}$/, "an Istio revision", `write it like ${VERSIONS.istioRevision}`))
     .max(2, is.problem("has more than the two revisions that AKS runs at once", "finish one upgrade before the next"))
@@ -133,9 +133,12 @@ export const network = z.strictObject({
     .describe("The range for Services. Cannot be changed later."),
   dnsServiceIp: optional(
     is.address,
-    "The cluster's DNS address. Default: the tenth of `serviceCidr`. Cannot be changed later.",
+    "The cluster's DNS address. Default: the tenth address in `serviceCidr`. Cannot be changed later.",
   ),
-  podCidr: optional(is.addressRange, "The range for pods. Default: AKS's own, `10.244.0.0/16`."),
+  podCidr: optional(
+    is.addressRange,
+    "The range for pods. Default: AKS's own, `10.244.0.0/16`. Cannot be changed later.",
+  ),
   vnet: optional(vnet, "Your own virtual network. Default: one that AKS manages. Cannot be changed later."),
 });
 
@@ -155,7 +158,7 @@ export const safeguards = z.strictObject({
     ])
     .optional()
     .describe(
-      "Lifts the rule that pods need probes, which CNPG's Jobs lack. It does so for the whole cluster. Default: `true`; with `cluster.existing`, only if the file has a database, a host, a job or Argo.",
+      "Exempts the whole cluster from the rule that pods need probes, which CloudNativePG's Jobs lack. Default: `true`; with `cluster.existing`, only if the file has a database, a host, a job or Argo.",
     ),
   excludedNamespaces: z
     .array(is.namespace)
@@ -172,5 +175,7 @@ export const gate = z.strictObject({
   accessTimeout: is.timeout
     .prefault(`${accessTimeoutSeconds / 60}m`)
     .describe("How long to wait for a new role assignment to take effect."),
-  settle: is.pause.prefault(`${settleSeconds}s`).describe("How long a cluster seen converging must keep passing."),
+  settle: is.pause
+    .prefault(`${settleSeconds}s`)
+    .describe("How long the gate must keep passing, if policy was absent when it began."),
 });

@@ -8,7 +8,10 @@ export const vaultValue = is
   .describe("The name of a secret in the environment's `keyVault`.");
 
 const source = z.strictObject({
-  generate: optional(is.wholeNumber(8, 1024), "So many random letters and digits, made once, in the cluster."),
+  generate: optional(
+    is.wholeNumber(8, 1024),
+    "The length of a random value of letters and digits, which is generated once, in the cluster.",
+  ),
   template: optional(is.text, "Text in which `{key}` is a key of this secret, and `{other/key}` one of another."),
   keyVault: optional(vaultValue, "The name of a secret in the environment's `keyVault`."),
 });
@@ -17,9 +20,12 @@ const secret = z.strictObject({
   keys: z
     .record(is.secretKey, z.union([is.text, source]))
     .describe(
-      "Its keys: text, which is no more secret than this file, or `{ generate }`, `{ template }` or `{ keyVault }`.",
+      "Its keys. Each is `{ generate }`, `{ template }`, `{ keyVault }`, or plain text that need not be kept secret.",
     ),
-  namespaces: optional(z.array(is.namespace), "Where to make it, beside the namespaces of the apps that name it."),
+  namespaces: optional(
+    z.array(is.namespace),
+    "Namespaces to create it in, in addition to those of the apps that use it.",
+  ),
   type: optional(is.reference, "The Secret's type, such as `kubernetes.io/basic-auth`.", "Opaque"),
 });
 

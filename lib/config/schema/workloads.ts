@@ -30,7 +30,7 @@ const pool = z.strictObject({
   families: optional(is.filledList(family), "VM families, each by its first letter: `N` for NC or NV.", POOL.families),
   vcpus: optional(is.filledList(is.wholeNumber(2, 1024)), "VM sizes, in vCPUs.", POOL.vcpus.join(", ")),
   spot: optional(is.flag, "Uses spot VMs. Default: on demand."),
-  limits: optional(limits, "Where the pool stops growing. Default: nowhere."),
+  limits: optional(limits, "The pool's maximum size, over all its nodes. Default: no limit."),
   labels: optional(labels, "Further labels for its nodes."),
 });
 
@@ -55,7 +55,7 @@ const backup = z.strictObject({
   ),
   archive: optional(
     archive,
-    "The name that backups are written under. A new major version needs a new one. Default: the database's name.",
+    "The name of the archive that backups are written to. A new major version needs a new one. Default: the database's name.",
   ),
 });
 
@@ -67,7 +67,7 @@ const restore = z.strictObject({
   subscriptionId: optional(is.guid, "That environment's subscription. Default: this one's."),
   archive: optional(
     archive,
-    "The name that they were written under. Default: the one that the source's entry writes, or else `database`.",
+    "The archive to read. Default: the one that the source's entry writes to, or else the source's name.",
   ),
   time: optional(is.instant, "The moment to go back to, with its zone. Default: the latest."),
 });
@@ -80,7 +80,7 @@ const setting = z
   .regex(/^[a-zA-Z_][\w.]*$/, is.problem("is not a PostgreSQL setting", "write it like max_connections"));
 
 const database = z.strictObject({
-  namespace: is.namespace.describe("Its namespace. An app that uses it and names none shares it."),
+  namespace: is.namespace.describe("Its namespace, which is also the default for apps that use it."),
   databases: optional(
     z.array(
       is.formatted(
@@ -89,16 +89,20 @@ const database = z.strictObject({
         "use up to 63 lower-case letters, digits, - and _, and start with a letter",
       ),
     ),
-    "Databases beside `app`, each with an owner of its name and a password of its own.",
+    "More databases, in addition to `app`. Each gets an owner of the same name, with its own password.",
   ),
   pool: poolName,
   instances: optional(is.wholeNumber(1, 99), "The primary and its replicas, spread over zones.", DATABASE.instances),
   storage: optional(
     is.bytes,
-    "The size of each instance's volume. It can only grow. A `restore` takes that of a larger source.",
+    "The size of each instance's volume. It can only grow. With `restore`, it defaults to the source's size if that is larger.",
     DATABASE.storage,
   ),
-  image: optional(is.image, "The PostgreSQL image. A `restore` takes its source's.", VERSIONS.postgresImage),
+  image: optional(
+    is.image,
+    "The PostgreSQL image. With `restore`, it defaults to the source's image.",
+    VERSIONS.postgresImage,
+  ),
   cpu: optional(is.cpu, "CPU for each instance.", DATABASE.cpu),
   memory: optional(is.bytes, "Memory for each instance.", DATABASE.memory),
   parameters: optional(z.record(setting, is.text), "PostgreSQL settings."),
@@ -127,7 +131,7 @@ export const ingress = z.strictObject({
 const chart = z.strictObject({
   repository: optional(is.repository, "Another repository, such as a private mirror."),
   version: optional(is.chartVersion, "Another version."),
-  values: optional(is.helmValues, "Values laid over ours."),
+  values: optional(is.helmValues, "Values that override drydock's."),
 });
 
 function operator(name: OperatorChart): z.ZodOptional<typeof chart> {
