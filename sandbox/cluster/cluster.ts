@@ -64,7 +64,6 @@ export class Cluster {
   private readonly addOn: PolicyAddOn;
   private readonly grants = new Map<string, NodeJS.Timeout>();
   private readonly admins = new Set<string>();
-  private readonly addOns = new Set<AddOn>();
   private installing = Promise.resolve();
   private restarting?: Promise<void>;
   private wakeKubelet?: () => void;
@@ -72,6 +71,7 @@ export class Cluster {
   private constructor(
     private readonly options: ClusterOptions,
     private readonly plane: ControlPlane,
+    private readonly addOns: Set<AddOn>,
     gatekeeper: Gatekeeper,
   ) {
     this.server = plane.server;
@@ -95,9 +95,13 @@ export class Cluster {
   static async start(options: ClusterOptions): Promise<Cluster> {
     const plane = await ControlPlane.start(options);
     try {
-      const [gatekeeper] = await Promise.all([Gatekeeper.install(plane), installBuiltIns(plane.api, options.crds)]);
-      const cluster = new Cluster(options, plane, gatekeeper);
-      await cluster.enable(options.addOns ?? USUAL_ADD_ONS);
+      const { addOns = USUAL_ADD_ONS, crds } = options;
+      const [gatekeeper] = await Promise.all([
+        Gatekeeper.install(plane),
+        installBuiltIns(plane.api, crds),
+        installAddOns(plane.api, addOns, crds),
+      ]);
+      const cluster = new Cluster(options, plane, new Set(addOns), gatekeeper);
       await observeInstalls(plane, (release) => cluster.onInstall(release), options.onObject);
       cluster.runStandIns();
       return cluster;
