@@ -151,7 +151,7 @@ test.each([
   ["the name of a stack", { name: "prod-infra" }, "the name of the other's stack"],
   ["a name that is a path", { name: "../x" }, 'the environment "../x"'],
   ["a name for an id", { typed: () => "Shared_AKS" }, "is not a cluster's id"],
-  ["a cluster that is not there", { typed: (id) => `${id}2` }, "Azure has no cluster"],
+  ["a cluster that is not there", { typed: (id) => `${id}2` }, /no cluster[^]*--subscription \S+ --query "\[\]/],
   ["the Base SKU", { change: { sku: { name: "Base" } } }, "--sku automatic"],
   ["a closed cluster", { broken: /Shared_AKS$/, status: 403 }, "ask for the role Reader"],
   ["a read that fails late", { broken: /ResourceGraph/, status: 400 }, "nothing was written"],
@@ -162,6 +162,23 @@ test.each([
   const before = filesIn(folder);
   await expect(azure.start(folder, name, typed(azure.id))).rejects.toThrow(message);
   expect(filesIn(folder)).toEqual(before);
+});
+
+test.each([
+  ["an empty folder", scratch],
+  ["a project with other environments", () => project({ prod: {} })],
+])("a first pull without --cluster names that flag, in %s", async (_name, folder) => {
+  const { context } = await existing();
+  await expect(async () => pull("dev", context(folder()))).rejects.toThrow("`drydock pull dev --cluster ID`");
+});
+
+test("warns if the file names a cluster that Azure does not have", async () => {
+  const { start, context } = await existing();
+  const folder = scratch();
+  const { file } = await start(folder);
+  expect((await pull("dev", context(folder))).warnings).toEqual([]);
+  write(folder, file, readFileSync(join(folder, file), "utf8").replace("Shared_AKS", "Sharde_AKS"));
+  expect((await pull("dev", context(folder))).warnings).toEqual([expect.stringMatching(/no cluster \S+Sharde_AKS/)]);
 });
 
 test("without ARM_TENANT_ID, the tenant is the one that ARM asks a token of", async () => {

@@ -17,7 +17,7 @@ export function pullCommand(program: Command, context: CommandContext): void {
       if (json) reporter.output(JSON.stringify(pulled, null, 2));
       else reporter.output(started ? formatPulledCluster(started) : formatPulled(pulled));
       for (const place of pulled.unread) reporter.say(`! not read: ${place}`);
-      for (const warning of started?.warnings ?? []) reporter.say(`! ${warning}`);
+      for (const warning of pulled.warnings) reporter.say(`! ${warning}`);
       for (const step of started?.next ?? []) reporter.say(`next: ${step}`);
     });
 }

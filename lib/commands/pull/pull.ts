@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ArmClient, ArmError } from "../../clients/azure/arm";
 import { environmentNames, loadEnvironment } from "../../config/load";
-import { DrydockError } from "../../errors";
+import { DrydockError, UserError } from "../../errors";
 import type { Lack } from "../../model/cluster-needs";
 import type { Environment } from "../../model/environment";
+import { clusterId } from "../../model/names";
 import { unlessEmpty } from "../../records";
 import type { CommandContext } from "../context";
 import { checkNewName, sharedProject } from "../new-environment";
@@ -15,6 +16,7 @@ import { laterLacks, refuseUnfit } from "./cluster/lacks";
 import { notExpressed } from "./cluster/not-expressed";
 import { type Workloads, workloadsOf } from "./cluster/workloads";
 import { type LiveChanges, LiveFolder } from "./live/folder";
+import type { LiveResource } from "./live/resource";
 import { survey } from "./live/survey";
 
 export interface Pulled extends LiveChanges {
@@ -22,6 +24,7 @@ export interface Pulled extends LiveChanges {
   readonly folder: string;
   /** Where the caller may not look. */
   readonly unread: readonly string[];
+  readonly warnings: readonly string[];
 }
 
 export interface PulledCluster extends Pulled {
@@ -30,7 +33,6 @@ export interface PulledCluster extends Pulled {
   readonly notExpressed: readonly string[];
   readonly lacks: readonly Lack[];
   readonly workloads: Workloads;
-  readonly warnings: readonly string[];
   readonly next: readonly string[];
 }
 
@@ -46,17 +48,36 @@ async function beforeWriting<Result>(read: () => Promise<Result>): Promise<Resul
   }
 }
 
+/** Only a warning, since a cluster that its owner deleted is a change to record. */
+function missingCluster(environment: Environment, resources: readonly LiveResource[]): string[] {
+  const wanted = clusterId(environment);
+  if (!environment.cluster.existing || resources.some(({ id }) => id.toLowerCase() === wanted.toLowerCase())) return [];
+  return [`Azure has no cluster ${wanted}; unless its owner deleted it, correct cluster.existing and pull again`];
+}
+
+/** A name without a file is most often a first pull that lacks its flag. */
+function environmentToPull(name: string, projectDirectory: string): Environment {
+  try {
+    return loadEnvironment(name, projectDirectory);
+  } catch (error) {
+    if (!(error instanceof UserError) || environmentNames(projectDirectory).includes(name)) throw error;
+    const next = [...error.next, `to start from a cluster that exists, run \`drydock pull ${name} --cluster ID\``];
+    throw new UserError(error.summary, { details: error.details, next });
+  }
+}
+
 function writeLive(arm: ArmClient, environment: Environment, projectDirectory: string): Promise<Pulled> {
   return beforeWriting(async () => {
     const folder = new LiveFolder(projectDirectory, environment);
     const { resources, unread } = await survey(arm, environment, folder.earlier);
-    return { environment: environment.name, folder: folder.path, ...folder.update(resources), unread };
+    const warnings = missingCluster(environment, resources);
+    return { environment: environment.name, folder: folder.path, ...folder.update(resources), unread, warnings };
   });
 }
 
 /** Brings `live/NAME/` up to date with Azure. */
 export function pull(name: string, { projectDirectory, cloud }: CommandContext): Promise<Pulled> {
-  const environment = loadEnvironment(name, projectDirectory);
+  const environment = environmentToPull(name, projectDirectory);
   refusePlaceholders(environment, cloud);
   return writeLive(new ArmClient(environment, cloud), environment, projectDirectory);
 }

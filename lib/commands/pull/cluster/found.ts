@@ -55,7 +55,10 @@ export async function findCluster(typed: string, cloud: Cloud): Promise<{ arm: A
       next: "ask for the role Reader on the cluster, or on its group",
     });
   });
-  if (!cluster) throw new UserError(`Azure has no cluster ${id}`, { next: "`az aks list --query [].id` lists them" });
+  if (!cluster) {
+    const next = `\`az aks list --subscription ${subscriptionId} --query "[].id" --output tsv\` lists those that it has`;
+    throw new UserError(`Azure has no cluster ${id}`, { next });
+  }
   const [governance, caller] = await Promise.all([reader.governance(id), arm.caller()]);
   const all = [...children, ...governance].sort((a, b) => (a.id.toLowerCase() < b.id.toLowerCase() ? -1 : 1));
   const safeguards = all.find((each) => hasType(each, SAFEGUARDS_TYPE));
