@@ -259,7 +259,7 @@ describe("on a cluster that somebody else made", () => {
 
   test.each([
     ["another cluster in that group", on("Other"), { software }, /dev-software was deployed to \S+Shared_AKS/],
-    ["no cluster", DEV, { infra, software }, /dev-software was deployed to \S+Platform_Team/],
+    ["no cluster", DEV, { infra, software }, /dev-software was deployed to \S+Platform_Team\S+Shared_AKS/],
     [
       "one where infra has made its own",
       on("Shared_AKS"),

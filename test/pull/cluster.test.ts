@@ -181,6 +181,14 @@ test("warns if the file names a cluster that Azure does not have", async () => {
   expect((await pull("dev", context(folder))).warnings).toEqual([expect.stringMatching(/no cluster \S+Sharde_AKS/)]);
 });
 
+test("warns if another of the folder's files names the cluster, whatever state the others are in", async () => {
+  const { start } = await existing();
+  const folder = scratch();
+  write(folder, "environments/draft.yaml", "apps: [");
+  expect((await start(folder, "dev")).warnings).toEqual([]);
+  expect((await start(folder, "stage")).warnings).toEqual([expect.stringContaining("environments/dev.yaml names")]);
+});
+
 test("without ARM_TENANT_ID, the tenant is the one that ARM asks a token of", async () => {
   const server = await serve(({ request, response }) => {
     if (request.url.startsWith("/metadata"))

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ArmClient, ArmError } from "../../clients/azure/arm";
+import { readEnvironments } from "../../config/folder";
 import { environmentNames, loadEnvironment } from "../../config/load";
 import { DrydockError, UserError } from "../../errors";
 import type { Lack } from "../../model/cluster-needs";
@@ -66,6 +67,15 @@ function environmentToPull(name: string, projectDirectory: string): Environment 
   }
 }
 
+/** Only a warning, since the other environment may be down, or about to be. */
+function sharedCluster(environment: Environment, siblings: readonly string[], projectDirectory: string): string[] {
+  const id = clusterId(environment).toLowerCase();
+  return siblings
+    .flatMap((name) => readEnvironments([name], projectDirectory))
+    .filter((other) => other.environment && clusterId(other.environment).toLowerCase() === id)
+    .map(({ file }) => `${file} names this cluster too, and only one environment can be deployed on it at a time`);
+}
+
 function writeLive(arm: ArmClient, environment: Environment, projectDirectory: string): Promise<Pulled> {
   return beforeWriting(async () => {
     const folder = new LiveFolder(projectDirectory, environment);
@@ -92,6 +102,7 @@ export async function pullCluster(name: string, id: string, context: CommandCont
   const draft = draftOf(found, destination);
   refuseUnfit(draft, found);
   const { file, text, environment } = draft;
+  const shared = sharedCluster(environment, siblings, projectDirectory);
   const workloads = await workloadsOf(arm, environment, cloud);
   const live = await writeLive(arm, environment, projectDirectory);
   // Last, so that a run which fails can be repeated.
@@ -107,7 +118,7 @@ export async function pullCluster(name: string, id: string, context: CommandCont
     notExpressed: notExpressed(found, environment),
     lacks: laterLacks(draft, found, destination),
     workloads,
-    warnings: adminsOf(found).length > 0 ? [] : [noAdmin],
+    warnings: [...(adminsOf(found).length > 0 ? [] : [noAdmin]), ...shared],
     next: [
       ...(isProject ? [] : ["`drydock init` adds a CDKTF project, with tests and workflows"]),
       `add your databases and apps to ${file}, then run \`drydock plan ${name}\``,

@@ -11,7 +11,11 @@ type Claims = Pick<Existing, "states" | "group" | "cluster">;
 function elsewhere(environment: EnvironmentKey, { group, cluster, resources }: Recorded): string | undefined {
   const unless = (id: string | undefined, ours: string): string | undefined =>
     id?.toLowerCase() === ours.toLowerCase() ? undefined : id;
-  if (!environment.cluster?.existing) return unless(group, groupId(environment));
+  if (!environment.cluster?.existing) {
+    // The cluster's id, because a `cluster.existing` that was removed is put back from it.
+    const place = unless(group, groupId(environment));
+    return place && (cluster ?? place);
+  }
   if (cluster) return unless(cluster, clusterId(environment));
   const made = resources.flatMap(({ attributes }) => templateResources(attributes));
   if (made.some(({ type }) => type === CLUSTER_TYPE)) return `${group}, with a cluster of its own`;
