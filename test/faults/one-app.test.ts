@@ -10,7 +10,7 @@ import { exits } from "./runs";
 const at = (tag) => ({ image: `example.com/app:${tag}` });
 const apps = {
   queue: app(at(1)),
-  api: app({ ...at(1), dependsOn: ["queue"], envFrom: ["broker"] }),
+  api: app({ ...at(1), dependsOn: ["queue"], envFrom: ["broker"], host: "api.example.com" }),
   web: app({ ...at(1), dependsOn: ["api"] }),
   old: app(at(1)),
 };
@@ -49,6 +49,13 @@ test("the named app alone changes, and the state keeps its order", async () => {
 test("a whole run then does all that was left out", async () => {
   await up(0, "--layer software");
   expect(await tags()).toBe("api:2 queue:2 web:2");
+});
+
+test("an app that has a host leaves nothing pending", async () => {
+  change({ api: { env: { MODE: "fast" } } });
+  await up(0, "--app api");
+  const { stdout } = await exits(0, sandbox, "plan dev --layer software --json");
+  expect(JSON.parse(stdout)).toMatchObject([{ changes: [] }]);
 });
 
 test("the app's own drift is repaired, and another's is left and told", async () => {

@@ -23,6 +23,12 @@ export function isOneOf(apps: readonly string[], entry: Entry): boolean {
   return isApp(entry) && apps.includes(entry.name);
 }
 
+/** Whether a block is the check of the Service behind one of these apps' routes, which is due after each upgrade. */
+export function checksServiceOf(apps: readonly string[], body?: StateResource["attributes"]): boolean {
+  const task = taskOf(body);
+  return task?.kind === "service" && apps.includes(task.release);
+}
+
 export function refuseUnknownApps({ environment, options, stacks }: Deployment): void {
   const whole = `run \`drydock up ${environment.name}\` without --app`;
   if (environment.delivery) {
@@ -68,7 +74,7 @@ function onlyChecks({ entry, after }: Resource, action: Change["action"]): boole
   const task = taskOf(after);
   // A state that has no hand-over yet has given Argo no app.
   const movesNothing = task?.kind === "hand-over" && action === "create";
-  return entry.role === "health" || task?.kind === "keep-volumes" || movesNothing;
+  return entry.role === "health" || task?.kind === "keep-volumes" || task?.kind === "service" || movesNothing;
 }
 
 /**
@@ -116,6 +122,7 @@ export async function planApps(
   const targets = unique([
     ...Object.keys(inventory.written).filter(isNamed),
     ...deployed.map(({ address }) => address),
+    ...resources.map(({ address }) => address).filter((address) => checksServiceOf(apps, inventory.settings(address))),
   ]);
   const upstream = inventory.upstreamOf(targets);
   const dependencies = resources.filter(({ address }) => upstream.has(address) && !isNamed(address));

@@ -2,7 +2,7 @@ import type { ServerTarget } from "../../clients/kube/contract";
 import type { Stack, StackJson } from "../../clients/terraform/stack";
 import type { Existing } from "../../inventory/existing/existing";
 import { Inventory } from "../../inventory/inventory";
-import { isOneOf } from "./apps";
+import { checksServiceOf, isOneOf } from "./apps";
 import { endpointOf } from "./cluster";
 import type { Deployment } from "./deployment";
 
@@ -26,7 +26,10 @@ function only(config: StackJson, isKept: (address: string) => boolean): StackJso
 /** What these apps come after, and whatever a provider, a local, an output or a module reads. */
 export function neededBy(apps: readonly string[], config: StackJson, inventory: Inventory): StackJson {
   const elsewhere = JSON.stringify(only(config, () => false));
-  const isRoot = (address: string): boolean => isOneOf(apps, inventory.entry(address)) || elsewhere.includes(address);
+  const isRoot = (address: string): boolean =>
+    isOneOf(apps, inventory.entry(address)) ||
+    checksServiceOf(apps, inventory.settings(address)) ||
+    elsewhere.includes(address);
   const roots = Object.keys(inventory.written).filter(isRoot);
   const kept = new Set([...roots, ...inventory.upstreamOf(roots)]);
   return only(config, (address) => kept.has(address));
