@@ -145,7 +145,9 @@ function notSynthesized({ file }: EnvironmentFile, refusal?: DrydockError): Gath
   const cause = refusal && [refusal.summary, ...refusal.details].join("\n").replace(/\n\s*/g, "; ");
   return {
     subjects: [],
-    findings: cause ? [finding("synth", place, cause, refusal.next[0] ?? "fix it where this says")] : [],
+    findings: cause
+      ? [finding("synth", place, cause, refusal.next[0] ?? "correct the setting or construct that the message names")]
+      : [],
     unchecked: [{ ...place, reason: "its Kubernetes objects cannot be generated until its errors are fixed" }],
   };
 }
