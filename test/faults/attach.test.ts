@@ -74,6 +74,13 @@ test("a lost state takes back our grants, and no other", async () => {
   expect((await theirs())[2]).toEqual(made[2]);
 });
 
+test("another cluster is refused as a move, before it is asked what it lacks", async () => {
+  writeEnvironment(folder, "dev", { ...file, cluster: { existing: { ...file.cluster.existing, name: "Other_AKS" } } });
+  for (const command of ["plan dev", "up dev --yes"]) {
+    expect((await run(1, command)).output).toContain("`cluster.existing` cannot change while");
+  }
+});
+
 test("Terraform itself refuses to make a cluster in its place", async () => {
   writeEnvironment(folder, "dev", { ...file, cluster: {} });
   await run(0, `synth dev --out ${join(sandbox.home, "cdktf.out")}`);

@@ -26,8 +26,8 @@ type Planned = Pick<PlanRow, "changes" | "waitsFor"> & { readonly text: string }
 
 /** Plans each layer without changing anything, and hands over its row, and the same as text, as soon as it has them. */
 export async function plan(deployment: Deployment, onRow: (row: PlanRow, text: string) => void): Promise<void> {
-  await checkNeeds(deployment);
   const [existing, unfetchable] = await Promise.all([look(deployment, deployment.layers), checkCommit(deployment)]);
+  await checkNeeds(deployment);
   if (unfetchable) deployment.progress.say(`! \`up\` would refuse: ${unfetchable.message}`);
   if (deployment.layers.includes("software")) warnOfData(deployment, existing);
   for (const layer of deployment.layers) {

@@ -27,7 +27,10 @@ export async function checkNewCluster(deployment: Deployment): Promise<void> {
   refuseFailed(deployment, checks, `${environment.location} cannot hold this environment`, "infra");
 }
 
-/** Stops if `cluster.existing` is missing, or lacks what the file needs. That never keeps a role from being revoked. */
+/**
+ * Stops if `cluster.existing` is missing, or lacks what the file needs. That never keeps a role from being revoked.
+ * It comes after `look`, so that no owner is asked to change a cluster which the environment cannot move to.
+ */
 export async function checkNeeds(deployment: Deployment): Promise<void> {
   const { environment, options, arm } = deployment;
   if (!environment.cluster.existing || options.layer === "infra-access") return;

@@ -27,9 +27,9 @@ export async function up(deployment: Deployment): Promise<void> {
   if (options.app) refuseUnknownApps(deployment);
   const unfetchable = await checkCommit(deployment);
   if (unfetchable) throw unfetchable;
-  await checkNeeds(deployment);
   // infra deletes the identity of a database that is dropped, so it too must know of them.
   const existing = await look(deployment, only === "infra" ? ["infra", "software"] : layers);
+  await checkNeeds(deployment);
   const below = only && (await deployment.step(only, "check order", () => missingBelow(deployment, existing, only)));
   if (only && below) throw tooEarly(deployment, only, below);
   const deleteData = only === "infra-access" ? undefined : await guardData(deployment, existing);
