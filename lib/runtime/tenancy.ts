@@ -61,7 +61,7 @@ export async function refuseTakeOver(
 ): Promise<DrydockError | undefined> {
   const [another, found] = await Promise.all([signsOfAnother(kube, holdings), findClaimed(kube, holdings, objects)]);
   if (another.length > 0) {
-    return new DrydockError(`another environment than ${tenant} is on this cluster, so nothing was written to it`, {
+    return new DrydockError(`this cluster hosts another environment, so nothing of ${tenant} was written to it`, {
       details: another,
       next: "a cluster takes one environment: put these apps in the other one's file, or first take that one down",
     });
