@@ -5,7 +5,16 @@ import type { Deployment } from "./deployment";
 // Most runs change no lower layer, so an upper one is planned while those below it still are.
 
 /** The steps that change nothing. After any other, a plan from before it may be out of date. */
-const READING = ["synth", "look at what exists", "read state", "check order", "check region", "check rights", "plan"];
+const READING = [
+  "synth",
+  "look at what exists",
+  "read state",
+  "check cluster",
+  "check order",
+  "check region",
+  "check rights",
+  "plan",
+];
 
 const started = new WeakMap<Stack, Promise<PlanSummary | undefined>>();
 
