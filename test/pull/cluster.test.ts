@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { resolveCloud } from "../../lib/clients/azure/cloud";
-import { tenantOf } from "../../lib/clients/azure/tenant";
+import { tenantIdOf } from "../../lib/clients/azure/tenant";
 import { pull, pullCluster } from "../../lib/commands/pull/pull";
 import { loadEnvironment, warningsOf } from "../../lib/config/load";
 import { merge } from "../../sandbox/arm/protocol";
@@ -199,8 +199,8 @@ test("without ARM_TENANT_ID, the tenant is the one that ARM asks a token of", as
   });
   const cloud = resolveCloud({ ARM_METADATA_HOSTNAME: `127.0.0.1:${server.port}` });
   try {
-    expect(await tenantOf("known", cloud)).toBe(CALLER);
-    await expect(tenantOf("other", cloud)).rejects.toThrow("set ARM_TENANT_ID");
+    expect(await tenantIdOf("known", cloud)).toBe(CALLER);
+    await expect(tenantIdOf("other", cloud)).rejects.toThrow("set ARM_TENANT_ID");
   } finally {
     server.close();
   }

@@ -6,7 +6,7 @@ import { sendJson } from "./http";
 export const SUBSCRIPTIONS_API = "2022-12-01";
 
 /** The tenant to sign in to, where no file says: ARM_TENANT_ID, or the one that ARM names when it asks for a token. */
-export async function tenantOf(subscriptionId: string, cloud: Cloud): Promise<string> {
+export async function tenantIdOf(subscriptionId: string, cloud: Cloud): Promise<string> {
   if (cloud.variables.ARM_TENANT_ID) return cloud.variables.ARM_TENANT_ID;
   const { resourceManager } = await cloud.endpoints();
   const url = `${resourceManager}${subscriptionScope(subscriptionId)}?api-version=${SUBSCRIPTIONS_API}`;

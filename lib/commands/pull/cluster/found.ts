@@ -1,6 +1,6 @@
 import { ArmClient, ArmError, type Caller } from "../../../clients/azure/arm";
 import type { Cloud } from "../../../clients/azure/cloud";
-import { tenantOf } from "../../../clients/azure/tenant";
+import { tenantIdOf } from "../../../clients/azure/tenant";
 import { DrydockError, UserError } from "../../../errors";
 import { ASSIGNMENTS } from "../../../inventory/grants/planned";
 import { SAFEGUARDS_TYPE } from "../../../model/cluster-needs";
@@ -45,7 +45,7 @@ export async function findCluster(typed: string, cloud: Cloud): Promise<{ arm: A
       next: "give what `az aks show --resource-group GROUP --name NAME --query id --output tsv` prints",
     });
   }
-  const signedInTo = await tenantOf(subscriptionId, cloud);
+  const signedInTo = await tenantIdOf(subscriptionId, cloud);
   const arm = new ArmClient({ tenantId: signedInTo }, cloud);
   const reader = new LiveReader(arm, []);
   const [cluster, ...children] = await reader.whole(id).catch((error: unknown) => {
