@@ -1,7 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import { UserError } from "../../lib/errors";
-import { CLUSTER_TYPE, resourceId } from "../../lib/model/ids";
+import { CLUSTER_API, CLUSTER_TYPE, resourceId } from "../../lib/model/ids";
 import { VERSIONS } from "../../lib/model/versions";
 import { Component } from "../terraform/component";
 import { describeAs } from "../terraform/describe";
@@ -10,7 +10,6 @@ import { address } from "../terraform/terraform-data";
 import { type Transform, transformed } from "../terraform/transform";
 import { ArmDeployment } from "./arm-deployment";
 import {
-  CLUSTER_API_VERSION,
   clusterBody,
   type ClusterSpec,
   immutableSettings,
@@ -57,7 +56,7 @@ export class AksAutomatic extends Component {
     const running = new RunningCluster(this, "running", { name, resourceGroupName });
     const body = clusterBody({ ...props, kubernetesVersion: running.versionAtLeast(kubernetesVersion) });
     const sent = transformed(this, { ...body, location, tags }, props.transform, (each) => `${each.type} ${each.name}`);
-    const cluster = `reference(resourceId('${CLUSTER_TYPE}', '${name}'), '${CLUSTER_API_VERSION}')`;
+    const cluster = `reference(resourceId('${CLUSTER_TYPE}', '${name}'), '${CLUSTER_API}')`;
     const { resource } = new ArmDeployment(this, "Default", {
       label: name,
       into: { resourceGroupName: resourceGroup.name },

@@ -1,13 +1,11 @@
 import { systemPoolOf } from "../../lib/model/automatic";
 import type { MaintenanceWindow } from "../../lib/model/environment";
-import { CLUSTER_TYPE } from "../../lib/model/ids";
+import { CLUSTER_API, CLUSTER_TYPE } from "../../lib/model/ids";
 import { VERSIONS } from "../../lib/model/versions";
 import type { ArmResource } from "./arm-deployment";
 import { checkClusterSpec } from "./cluster-refusals";
 import type { InGroupProps } from "./in-group";
 import { type ApiServerAccess, apiServerAccessProfile, type ClusterNetwork, networkProfile } from "./network";
-
-export const CLUSTER_API_VERSION = "2026-04-01";
 
 /** What cannot change once the cluster exists says so; a plan that tries is refused. */
 export interface ClusterSpec {
@@ -45,7 +43,7 @@ export function clusterBody(spec: ClusterSpec & InGroupProps): ArmResource {
   const pool = systemPoolOf(spec.systemPool);
   return {
     type: CLUSTER_TYPE,
-    apiVersion: CLUSTER_API_VERSION,
+    apiVersion: CLUSTER_API,
     name,
     sku: { name: "Automatic", tier: "Standard" },
     identity: vnet
@@ -117,7 +115,7 @@ export function maintenanceResources({ name, maintenance }: ClusterSpec, cluster
   const schedule = { weekly: { dayOfWeek: day, intervalWeeks: 1 } };
   return ["aksManagedAutoUpgradeSchedule", "aksManagedNodeOSUpgradeSchedule"].map((configuration) => ({
     type: `${CLUSTER_TYPE}/maintenanceConfigurations`,
-    apiVersion: CLUSTER_API_VERSION,
+    apiVersion: CLUSTER_API,
     name: `${name}/${configuration}`,
     dependsOn: [clusterId],
     properties: { maintenanceWindow: { schedule, startTime: start, durationHours: hours, utcOffset } },

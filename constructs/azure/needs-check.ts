@@ -1,7 +1,6 @@
 import type { Postcondition } from "cdktf";
 import { type Need, SAFEGUARDS_API, SAFEGUARDS_TYPE, type Test } from "../../lib/model/cluster-needs";
-import { resourceId } from "../../lib/model/ids";
-import { CLUSTER_API_VERSION } from "./cluster-body";
+import { CLUSTER_API, resourceId } from "../../lib/model/ids";
 
 // What a file needs of a cluster, in the two languages that can judge it without drydock.
 
@@ -15,7 +14,7 @@ function refusal(cluster: string, { lack, fix }: Need, seen: string, wanted = se
 function armField(clusterId: string, test: Pick<Test, "of" | "field">): { value: string; text: string } {
   const [id, apiVersion] =
     test.of === "cluster"
-      ? [clusterId, CLUSTER_API_VERSION]
+      ? [clusterId, CLUSTER_API]
       : [resourceId(clusterId, SAFEGUARDS_TYPE, "default"), SAFEGUARDS_API];
   const whole = `reference(${quoted(id)}, '${apiVersion}', 'Full')`;
   const found = test.field.split(".").reduce((owner, key) => `tryGet(${owner}, '${key}')`, whole);

@@ -32,3 +32,14 @@ test.each([
   expect(said).toEqual([expect.stringMatching(expected)]);
   expect(checks.map(({ name }) => name)).not.toContain("system pool");
 });
+
+test("the cluster is read in the API version that the stack's own check uses", async () => {
+  const versions = [];
+  const { variables } = await mockAzure(({ path, response }) => {
+    const name = path.split("/").at(-1);
+    if (name === "Shared_AKS") versions.push(response.req.url.split("api-version=")[1]);
+    return SOUND[name] ?? refusal(404, "NotFound");
+  });
+  await drydock(folder, ["doctor", "--layer", "infra"], { env: variables });
+  expect(versions).toContain("2026-04-01");
+});

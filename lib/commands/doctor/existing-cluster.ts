@@ -1,8 +1,7 @@
 import { type ArmClient, ArmError, unlessRefused } from "../../clients/azure/arm";
-import { AKS_API } from "../../clients/azure/region";
 import { lacksOf, needsOf, SAFEGUARDS_API, SAFEGUARDS_TYPE } from "../../model/cluster-needs";
 import type { Environment } from "../../model/environment";
-import { resourceId } from "../../model/ids";
+import { CLUSTER_API, resourceId } from "../../model/ids";
 import { modelOf } from "../../model/model";
 import { clusterId } from "../../model/names";
 import { type Check, fail, ok, warn } from "./check";
@@ -19,7 +18,7 @@ export async function checkExistingCluster(environment: Environment, arm: ArmCli
   });
   let cluster: unknown;
   try {
-    cluster = await arm.get(id, AKS_API);
+    cluster = await arm.get(id, CLUSTER_API);
   } catch (error) {
     if (error instanceof ArmError && error.status === 403) return [unread("it")];
     throw error;

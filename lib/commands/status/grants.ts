@@ -2,6 +2,7 @@ import { type ArmClient, unlessRefused } from "../../clients/azure/arm";
 import { type DeclaredGrant, describeLiveGrant, undeclared } from "../../inventory/grants/left-over";
 import { liveGrants } from "../../inventory/grants/live";
 import type { Environment } from "../../model/environment";
+import { CLUSTER_API } from "../../model/ids";
 import { clusterId } from "../../model/names";
 import { failed, healthy } from "../../runtime/health/verdict";
 import { type Item, itemOf } from "./item";
@@ -24,7 +25,7 @@ export async function grantItems(
 ): Promise<Item[]> {
   const [{ ours, others, unchecked }, cluster, wanted] = await Promise.all([
     liveGrants(arm, environment),
-    unlessRefused(arm.get(clusterId(environment), "2026-04-01")),
+    unlessRefused(arm.get(clusterId(environment), CLUSTER_API)),
     declared,
   ]);
   const ofAks = principalsOf(cluster);

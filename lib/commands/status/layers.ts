@@ -4,12 +4,11 @@ import type { Stack } from "../../clients/terraform/stack";
 import type { StateResource } from "../../clients/terraform/state";
 import { DrydockError } from "../../errors";
 import type { Environment } from "../../model/environment";
+import { CLUSTER_API } from "../../model/ids";
 import type { Layer } from "../../model/layers";
 import { clusterId } from "../../model/names";
 import { failed, healthy, type Verdict } from "../../runtime/health/verdict";
 import { type Item, itemOf } from "./item";
-
-const CLUSTER_API = "2026-04-01";
 
 /** @param plan Ask Terraform for pending changes too, which takes seconds. */
 export async function judgeLayer(
