@@ -2,6 +2,11 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** What lies at a path such as `a.b`, through maps only. */
+export function valueAt(value: unknown, path: string): unknown {
+  return path.split(".").reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
+}
+
 /** A map's entries in the order of their keys, so that reordering a file changes no output. */
 export function sortedEntries<Value>(map: Readonly<Record<string, Value>>): [string, Value][] {
   return Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));

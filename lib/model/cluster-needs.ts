@@ -1,4 +1,4 @@
-import { isRecord, unique } from "../records";
+import { unique, valueAt } from "../records";
 import type { Model } from "./model";
 import { usesMetrics } from "./monitoring";
 import { clusterGroup } from "./names";
@@ -159,7 +159,7 @@ export function needsOf(model: Model): Need[] {
 }
 
 function valueIn(live: LiveCluster, { of, field }: Test): unknown {
-  return field.split(".").reduce((value, key) => (isRecord(value) ? value[key] : undefined), live[of]);
+  return valueAt(live[of], field);
 }
 
 const listOf = (value: unknown): string[] => [value ?? []].flat().map(String);

@@ -1,4 +1,4 @@
-import { isRecord } from "../../lib/records";
+import { isRecord, valueAt } from "../../lib/records";
 import type { Caller } from "./rights";
 
 export type Json = Record<string, unknown>;
@@ -56,9 +56,7 @@ export function notModelled(what: string): ArmError {
 }
 
 /** The value at a dotted path, if the path exists. */
-export function field(value: unknown, path: string): unknown {
-  return path.split(".").reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
-}
+export const field = valueAt;
 
 export function textField(value: unknown, path: string): string {
   const found = field(value, path);

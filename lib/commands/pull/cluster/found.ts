@@ -5,7 +5,7 @@ import { DrydockError, UserError } from "../../../errors";
 import { ASSIGNMENTS } from "../../../inventory/grants/planned";
 import { SAFEGUARDS_TYPE } from "../../../model/cluster-needs";
 import { CLUSTER_TYPE } from "../../../model/ids";
-import { isRecord } from "../../../records";
+import { valueAt } from "../../../records";
 import { LiveReader } from "../live/reader";
 import { hasType, type LiveResource } from "../live/resource";
 
@@ -29,8 +29,7 @@ const CLUSTER_ID = new RegExp(
 
 /** What a resource has at a dotted path below `properties`. */
 export function propertyOf<Value = unknown>(resource: LiveResource | undefined, path: string): Value | undefined {
-  const step = (value: unknown, key: string): unknown => (isRecord(value) ? value[key] : undefined);
-  return (path.split(".").reduce(step, resource?.properties) ?? undefined) as Value | undefined;
+  return (valueAt(resource?.properties, path) ?? undefined) as Value | undefined;
 }
 
 export async function findCluster(typed: string, cloud: Cloud): Promise<{ arm: ArmClient; found: FoundCluster }> {
