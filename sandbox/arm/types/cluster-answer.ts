@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isRecord } from "../../../lib/records";
+import { isRecord, unlessEmpty } from "../../../lib/records";
 import { field, listField, merge, textField, type Json } from "../protocol";
 import type { ArmResource } from "../store";
 import type { Write } from "./resource-type";
@@ -35,7 +35,6 @@ export function additions({ target }: Write, nodeResourceGroup: string): Json {
 
 /** An id as AKS spells it. */
 export const respelt = (id: string): string => id.replace("/resourceGroups/", "/resourcegroups/");
-const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
 
 /** A stored cluster as AKS hands it back: respelt, reordered, and without its empty lists. */
 export function clusterAnswer(cluster: ArmResource): Json {
