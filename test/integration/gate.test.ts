@@ -94,8 +94,11 @@ test("rules that load one by one must settle", async () => {
 });
 
 test("replicas must agree", async () => {
-  await gatekeeper.load({ rules: EXEMPTED }, { rules: EXEMPTED }, { rules: ENFORCED });
-  const report = await gate({}, [[/replicas|exemption/, () => gatekeeper.load({ rules: EXEMPTED })]]);
+  await gatekeeper.load({ rules: EXEMPTED }, { rules: EXEMPTED }, { rules: EXEMPTED }, { rules: ENFORCED });
+  // Only a burst opens the fourth connection, the stale replica's, and only if its requests overlap in the webhook.
+  gatekeeper.latencyMs = 500;
+  const catchUp = () => gatekeeper.load({ rules: EXEMPTED });
+  const report = await gate({}, [[/replicas|exemption/, catchUp]]).finally(() => (gatekeeper.latencyMs = 0));
   expect(report).toMatchObject(PASS);
 });
 

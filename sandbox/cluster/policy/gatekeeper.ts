@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { admissionRule, admissionWebhook, SYSTEM_GROUP, webhookConfiguration } from "../admission";
 import type { AdmissionRequest, AdmissionResult } from "../admission";
 import { until } from "../api";
@@ -28,12 +29,14 @@ const JUDGED = [
 export class Gatekeeper {
   /** `down` drops each connection, and `slow` never answers. */
   health: "up" | "down" | "slow" = "up";
+  /** How long the webhook takes to judge. The API server opens a further connection only while all others are busy. */
+  latencyMs = 0;
   /** Called whenever a user submits a Pod or a workload. */
   onRequest?: () => void;
   private replicas: readonly Constraints[] = [];
   private generated: readonly Manifest[] = [];
-  private readonly connections = new WeakMap<object, number>();
-  private opened = 0;
+  /** The API server's connections, numbered in the order of their first use since the last `load`. */
+  private readonly connections = new Map<object, number>();
 
   private constructor(private readonly plane: ControlPlane) {}
 
@@ -43,7 +46,7 @@ export class Gatekeeper {
     const sample = { apiVersion: "v1", kind: "Service", metadata: { name: "probe", namespace: "default" } };
     await until("Gatekeeper's webhook", async () => {
       await plane.api.dryRun({ ...sample, spec: { clusterIP: "None" } });
-      return gatekeeper.opened > 0;
+      return gatekeeper.connections.size > 0;
     });
     return gatekeeper;
   }
@@ -57,6 +60,7 @@ export class Gatekeeper {
     });
     const stale = this.generated.filter(({ metadata }) => !wanted.some((kept) => kept.metadata.name === metadata.name));
     this.replicas = [first, ...others];
+    this.connections.clear();
     await Promise.all([...wanted.map((object) => api.apply(object)), ...stale.map((object) => api.remove(object))]);
     this.generated = wanted;
     if (wanted.length + stale.length > 0) await policiesInEffect(api);
@@ -95,8 +99,9 @@ export class Gatekeeper {
   private async validate({ object, namespace }: AdmissionRequest, connection: object): Promise<AdmissionResult> {
     if (this.health === "down") throw new Error("Gatekeeper is down");
     if (this.health === "slow") return new Promise(() => undefined);
-    const index = this.connections.get(connection) ?? this.opened++;
+    const index = this.connections.get(connection) ?? this.connections.size;
     this.connections.set(connection, index);
+    if (this.latencyMs > 0) await sleep(this.latencyMs);
     if (object.metadata.deletionTimestamp) return {};
 
     // The webhook judges by every rule, also by those of which a policy has been generated.
