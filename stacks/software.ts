@@ -17,7 +17,9 @@ import { literal } from "../constructs/terraform/text";
 import type { ServerTarget } from "../lib/clients/kube/contract";
 import { fitKubelogin } from "../lib/clients/kube/kubelogin";
 import { needsOf } from "../lib/model/cluster-needs";
+import { CLUSTER_OUTPUT } from "../lib/model/marks";
 import { istioRevisionOf, type Model, named } from "../lib/model/model";
+import { clusterId } from "../lib/model/names";
 import { GATEWAY_NAMESPACE } from "../lib/model/operators";
 import { SECRETS_HOME } from "../lib/model/secrets";
 import { TENANT_HOME, tenantOf } from "../lib/model/tenancy";
@@ -67,6 +69,7 @@ export class SoftwareStack extends LayerStack {
     const cluster = found.access(environment.login);
     this.cluster = cluster;
     this.addProviders(cluster);
+    new TerraformOutput(this, CLUSTER_OUTPUT, { value: { id: clusterId(environment), issuer: found.oidcIssuer } });
 
     const { meshed, unmeshed, platform } = model.namespaces;
     const used = [...meshed, ...unmeshed, ...platform];

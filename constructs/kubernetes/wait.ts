@@ -1,4 +1,11 @@
-import { type ITerraformDependable, type LocalExecProvisioner, type TerraformResource, Token } from "cdktf";
+import {
+  type ITerraformDependable,
+  type LocalExecProvisioner,
+  TerraformLocal,
+  type TerraformResource,
+  TerraformStack,
+  Token,
+} from "cdktf";
 import type { Construct } from "constructs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
@@ -22,7 +29,7 @@ export interface InClusterProps {
   readonly dependsOn?: ITerraformDependable[];
 }
 
-/** What the runtime signs in with. It is kept in `input`, the only place that a destroy can read. */
+/** What the runtime signs in with. */
 export function targetOf(cluster: ClusterAccess): KubeTarget {
   if (!("kubeconfig" in cluster)) {
     return { server: cluster.server, certificateAuthorityData: cluster.certificateAuthorityData, exec: cluster.exec };
@@ -33,12 +40,31 @@ export function targetOf(cluster: ClusterAccess): KubeTarget {
   return { kubeconfig: literal(path), context: context && literal(context) };
 }
 
+/** A cluster's target, written once for all the waits of a stack. */
+class SharedTarget extends TerraformLocal {
+  private constructor(
+    stack: Construct,
+    id: string,
+    private readonly cluster: ClusterAccess,
+  ) {
+    super(stack, id, targetOf(cluster));
+  }
+
+  static addressOf(scope: Construct, cluster: ClusterAccess): string {
+    const stack = TerraformStack.of(scope);
+    const all = stack.node.children.filter((child) => child instanceof SharedTarget);
+    const found = all.find((each) => each.cluster === cluster);
+    return `local.${(found ?? new SharedTarget(stack, `drydock-target-${all.length + 1}`, cluster)).friendlyUniqueId}`;
+  }
+}
+
 /** Linux passes at most 128 KiB in one argument or variable. A token or an expression is never cut. */
 export function inPieces(text: string): string[] {
   return text.match(/(?:\$\{[^}]*\}|[^]){1,30000}/gu) ?? [];
 }
 
-export function provisionerFor(scope: Construct, task: string): LocalExecProvisioner {
+/** @param target An expression. A destroy can read nothing but its own resource. */
+export function provisionerFor(scope: Construct, task: string, target = "self.input"): LocalExecProvisioner {
   const pieces = inPieces(task).map((piece, index) => [
     index === 0 ? TASK_VARIABLE : `${TASK_VARIABLE}_${index}`,
     piece,
@@ -48,7 +74,7 @@ export function provisionerFor(scope: Construct, task: string): LocalExecProvisi
     // No shell: one would outlive Ctrl-C, and differ on Windows.
     interpreter: ["node"],
     command: runtimePath(scope),
-    environment: { ...Object.fromEntries(pieces), [CLUSTER_VARIABLE]: "${jsonencode(self.input)}" },
+    environment: { ...Object.fromEntries(pieces), [CLUSTER_VARIABLE]: `\${jsonencode(${target})}` },
   };
 }
 
@@ -73,9 +99,10 @@ export class Wait extends TerraformData {
 
   constructor(scope: Construct, id: string, { cluster, task, trigger, dependsOn }: WaitProps) {
     super(scope, id, {
-      input: targetOf(cluster),
+      // The state needs the target once. Terraform writes all of it after every step, and earlier releases left a copy in each wait.
+      ...(task.kind === "access" ? { input: targetOf(cluster) } : { lifecycle: { ignoreChanges: ["input"] } }),
       triggersReplace: { task: json(withoutDeadlines(task)), cluster: cluster.identity, trigger },
-      provisioners: [provisionerFor(scope, json(task))],
+      provisioners: [provisionerFor(scope, json(task), SharedTarget.addressOf(scope, cluster))],
       dependsOn,
     });
     this.task = task;

@@ -53,15 +53,23 @@ export function objectsIn(resources: readonly StateResource[]): KubeObject[] {
   return releasesIn(resources).flatMap(({ objects = [] }) => objects);
 }
 
+/** The cluster that a layer was deployed to. The wait for access records it, and is the first to run on a new one. */
+export function targetIn(resources: readonly StateResource[]): KubeTarget | undefined {
+  return resources.find(({ attributes }) => taskOf(attributes)?.kind === "access")?.attributes.input as
+    KubeTarget | undefined;
+}
+
 /** Nothing, for a layer that does not reach into a cluster. */
-export function deployedBy(resources: readonly StateResource[], inventory: Inventory): Deployed | undefined {
+export function deployedBy(
+  resources: readonly StateResource[],
+  inventory: Inventory,
+  target = targetIn(resources),
+): Deployed | undefined {
   const waits = resources.flatMap(({ address, type, attributes }) => {
     const task = taskOf(attributes);
     if (type !== "terraform_data" || !task) return [];
-    return { address, entry: inventory.entry(address), task, target: attributes.input as KubeTarget };
+    return { address, entry: inventory.entry(address), task };
   });
-  // The wait for access is the first to be run again on a new cluster, so its target is the freshest.
-  const target = (waits.find(({ task }) => task.kind === "access") ?? waits[0])?.target;
   const releases = releasesIn(resources).map((release) => ({ ...release, entry: inventory.entry(release.address) }));
   return target && { target, waits, releases };
 }

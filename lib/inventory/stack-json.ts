@@ -33,6 +33,18 @@ export function blocksOf(stack: StackJson): Block[] {
   return [...blocksIn("resource", ""), ...blocksIn("data", "data.")];
 }
 
+/** The stack with only those resources and lookups that pass the test. */
+export function withBlocks(stack: StackJson, isKept: (address: string) => boolean): StackJson {
+  const filter = (section: StackJson["data"] = {}, prefix = ""): StackJson["data"] => {
+    const types = Object.entries(section).flatMap(([type, named]) => {
+      const blocks = Object.entries(named).filter(([name]) => isKept(`${prefix}${type}.${name}`));
+      return blocks.length > 0 ? [[type, Object.fromEntries(blocks)] as const] : [];
+    });
+    return types.length > 0 ? Object.fromEntries(types) : undefined;
+  };
+  return { ...stack, resource: filter(stack.resource), data: filter(stack.data, "data.") };
+}
+
 const PRIVILEGED_TYPE =
   /^azurerm_(role_|pim_|management_lock$|marketplace_role_|.*_deployment_safeguard$|(.*_)?policy_(assignment|exemption|definition|set_definition)$)/;
 const PRIVILEGED_ARM_TYPE =

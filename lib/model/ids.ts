@@ -1,6 +1,8 @@
 export const CLUSTER_TYPE = "Microsoft.ContainerService/managedClusters";
 /** Azure leaves out of its answer the fields that an older version lacks, so a cluster is judged in this one. */
 export const CLUSTER_API = "2026-04-01";
+export const IDENTITY_TYPE = "Microsoft.ManagedIdentity/userAssignedIdentities";
+export const IDENTITY_API = "2023-01-31";
 export const VAULT_TYPE = "Microsoft.KeyVault/vaults";
 export const VAULT_API = "2023-07-01";
 export const REGISTRY_TYPE = "Microsoft.ContainerRegistry/registries";

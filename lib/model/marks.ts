@@ -1,6 +1,9 @@
 /** The Terraform variable that keeps infra from reading a cluster that has no control plane. */
 export const NO_CONTROL_PLANE = "no_control_plane";
 
+/** The software stack's output that says which cluster it was deployed to: `{ id, issuer }`. */
+export const CLUSTER_OUTPUT = "drydock_cluster";
+
 /** Ends the description of each role assignment that an environment makes, since an assignment can have no tags. */
 export function grantMark(environment: { project: string; name: string; subscriptionId: string }): string {
   return `[drydock: ${environment.project}/${environment.name} in ${environment.subscriptionId.toLowerCase()}]`;

@@ -11,6 +11,7 @@ const COLLECTIONS = {
   CronJob: ["apis/batch/v1", "cronjobs"],
   PersistentVolumeClaim: ["api/v1", "persistentvolumeclaims"],
   PersistentVolume: ["api/v1", "persistentvolumes"],
+  StorageClass: ["apis/storage.k8s.io/v1", "storageclasses"],
   Namespace: ["api/v1", "namespaces"],
   CustomResourceDefinition: ["apis/apiextensions.k8s.io/v1", "customresourcedefinitions"],
   Pod: ["api/v1", "pods"],

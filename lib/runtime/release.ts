@@ -50,16 +50,29 @@ export function workloadsInManifest(manifest: string, namespace: string, kinds =
 /** The Secret in which Helm keeps one revision of a release. */
 export type HelmRecord = Live & { readonly data: { readonly release: string } };
 
+interface Revision {
+  readonly version: number;
+  readonly info: { readonly status: string; readonly last_deployed: string };
+  readonly manifest?: string;
+  readonly config?: { readonly objects?: Live[] };
+}
+
+/** Selects the records of which one is a release's latest. */
+export const CURRENT_RECORDS = "owner=helm,status!=superseded";
+
+export function latestOf(records: readonly HelmRecord[]): HelmRecord | undefined {
+  return records.toSorted((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version))[0];
+}
+
 /** Helm encodes the record, and the Secret encodes it again. */
-export function unpackRecord({ data }: HelmRecord): { manifest?: string; config?: { objects?: Live[] } } {
+export function unpackRecord({ data }: HelmRecord): Revision {
   return JSON.parse(gunzipSync(Buffer.from(atob(data.release), "base64")).toString());
 }
 
 /** What Helm last installed or tried to. Nothing, if it has no record of the release. */
 export async function manifestOf(client: KubeClient, namespace: string, name: string): Promise<string | undefined> {
-  const labelSelector = `owner=helm,name=${name},status!=superseded`;
-  const records = await client.list<HelmRecord>(collection("Secret", namespace, { labelSelector }));
-  const [latest] = records.sort((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version));
+  const labelSelector = `${CURRENT_RECORDS},name=${name}`;
+  const latest = latestOf(await client.list<HelmRecord>(collection("Secret", namespace, { labelSelector })));
   return latest && (unpackRecord(latest).manifest ?? "");
 }
 

@@ -43,7 +43,7 @@ beforeAll(async () => {
   });
   const input = { kubeconfig: await writeKubeconfig(scratch(), { server: server.url }) };
   resources = applied(argo.json)
-    .filter(({ address }) => [RELEASE, WAIT].includes(address))
+    .filter(({ address }) => [RELEASE, WAIT, "terraform_data.namespaces_access"].includes(address))
     .map((resource) => ({ ...resource, attributes: { ...resource.attributes, input } }));
 });
 afterAll(() => server.close());

@@ -11,11 +11,38 @@ const { software } = synth(EVERYTHING);
 const cluster = { kubeconfig: "kubeconfig" };
 const own = (build) => synthOwn((stack) => build(stack, new HelmProvider(stack, "helm")));
 
+/** The cluster that a step's provisioner is given. */
+function targetOf(stack, { input, provisioner }) {
+  const [, place, name] = /^\$\{jsonencode\((\w+)\.(.+)\)\}$/.exec(
+    provisioner[0]["local-exec"].environment.DRYDOCK_CLUSTER,
+  );
+  return place === "self" ? input : stack.json.locals[name];
+}
+
+test("of all the waits, that for access alone puts the cluster in the state", () => {
+  const waits = software.ofType("terraform_data").filter((each) => each.triggers_replace?.task);
+  const [recording, rest] = [waits.filter(({ input }) => input), waits.filter(({ input }) => !input)];
+  expect(recording).toEqual([software.block("terraform_data.namespaces_access")]);
+  // Earlier releases gave each an input, and to take it away would be a change.
+  expect(new Set(rest.map(({ lifecycle }) => lifecycle.ignore_changes.join()))).toEqual(new Set(["input"]));
+});
+
+test("waits in two clusters each reach their own", () => {
+  const stack = own((scope) => {
+    for (const context of ["east", "west"])
+      new PolicyGate(scope, context, { cluster: { ...cluster, context }, namespaces: ["a"] });
+  });
+  expect(["east", "west"].map((name) => targetOf(stack, stack.block(`terraform_data.${name}`)).context)).toEqual([
+    "east",
+    "west",
+  ]);
+});
+
 test("both providers and every wait sign in through kubelogin, in the file's mode", () => {
   const stack = synth({ login: "workloadidentity" }).software;
   const { helm, kubernetes } = stack.json.provider;
   const exec = { command: "kubelogin", args: expect.arrayContaining(["get-token", "--login", "workloadidentity"]) };
-  const waits = stack.ofType("terraform_data").map(({ input }) => input.exec);
+  const waits = stack.ofType("terraform_data").map((wait) => targetOf(stack, wait).exec);
   for (const each of [helm[0].kubernetes.exec, kubernetes[0].exec[0], ...waits]) expect(each).toMatchObject(exec);
 });
 
@@ -45,7 +72,7 @@ describe("PolicyGate", () => {
     const settings = { namespaces: ["ml"], subject: { image: "example.com/train:2" }, rules: { control: "no-latest" } };
     const stack = own((scope) => new PolicyGate(scope, "gate", { cluster, ...settings }));
     expect(stack.task("gate")).toMatchObject(settings);
-    expect(stack.block("terraform_data.gate").input).toEqual({ kubeconfig: resolve("kubeconfig") });
+    expect(targetOf(stack, stack.block("terraform_data.gate"))).toEqual({ kubeconfig: resolve("kubeconfig") });
     expect(() => own((scope) => new PolicyGate(scope, "gate", { cluster, namespaces: [] }))).toThrow(
       /namespaces is empty/,
     );

@@ -1,3 +1,5 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import { hostname } from "node:os";
 import { applyPlan } from "../../lib/commands/deploy/apply";
 import { converge } from "../../lib/commands/deploy/converge";
@@ -26,6 +28,14 @@ test("a part of a stack needs no init of its own", async () => {
   await part.plan();
   // The record of calls is copied with the folder.
   expect(callsIn(part.directory).map(({ args }) => args[0])).toEqual(["init", "plan", "plan"]);
+});
+
+test("a part has its providers installed in the whole stack's folder, whose lock lists them all", async () => {
+  const { stack, commands } = scripted([{}]);
+  const part = stack.withOnly(stack.config);
+  await part.plan();
+  expect(commands()).toEqual(["init"]);
+  expect(realpathSync(join(part.directory, ".terraform"))).toBe(realpathSync(join(stack.directory, ".terraform")));
 });
 
 test("init is repeated when Terraform asks for it", async () => {

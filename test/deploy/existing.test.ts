@@ -1,3 +1,4 @@
+import { parseState } from "../../lib/clients/terraform/state";
 import { ArmError } from "../../lib/clients/azure/arm";
 import { chooseDatabases } from "../../lib/commands/deploy/backup";
 import { beforeUp, droppedSources } from "../../lib/commands/deploy/data/before-up";
@@ -25,6 +26,15 @@ test("a state tells where its layer went, by the group that it made or the clust
     issuer: "https://issuer/",
   });
   expect(recordedIn({ resources: [], lookups }).group).toBeUndefined();
+});
+
+test("a state without the lookup says the same in an output", () => {
+  const [id, issuer] = [clusterId(DEV), "https://issuer/"];
+  const text = JSON.stringify({
+    outputs: { drydock_cluster: { value: { id, issuer } } },
+    resources: [{ mode: "managed", type: "helm_release", name: "namespaces", instances: [{ attributes: {} }] }],
+  });
+  expect(recordedIn(parseState(text, "state"))).toMatchObject({ group: GROUP, cluster: id, issuer });
 });
 
 test.each([

@@ -13,7 +13,7 @@ const LATE = planned({ "a.late": "create" });
 /** Converges a stack whose plan was started before a step of a lower layer. */
 async function after(step, script) {
   const { deployment, stack, commands } = scripted(script);
-  await planningAhead([stack], async () => {
+  await planningAhead([[stack, {}]], async () => {
     await deployment.step(undefined, step, async () => {});
     await converge(deployment, stack);
   });
@@ -35,7 +35,9 @@ test("one that failed is made again in its turn", async () => {
 
 test("a failure below waits for the plan, which holds a lock", async () => {
   const { stack, commands } = scripted([EARLY]);
-  await expect(planningAhead([stack], () => Promise.reject(new Error("infra failed")))).rejects.toThrow("infra failed");
+  await expect(planningAhead([[stack, {}]], () => Promise.reject(new Error("infra failed")))).rejects.toThrow(
+    "infra failed",
+  );
   expect(commands()).toEqual(["init", "plan"]);
 });
 

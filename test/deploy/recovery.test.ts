@@ -83,7 +83,7 @@ test.each([
 describe("what went with the cluster", () => {
   const resource = (address, attributes = {}) => ({ address, type: address.split(".")[0], attributes });
   const wait = (name, server, cluster) =>
-    resource(`terraform_data.${name}`, { input: { server }, triggers_replace: { cluster } });
+    resource(`terraform_data.${name}`, { input: { server }, triggers_replace: { cluster, task: '{"kind":"gate"}' } });
   const software = [wait("gate", "old", "issuer-1"), wait("stop", "old"), resource("helm_release.app")];
   const access = [
     resource("azurerm_role_assignment.admin", { id: "/RG/aks/role" }),
@@ -99,6 +99,18 @@ describe("what went with the cluster", () => {
       [...software, wait("access", "new", "issuer-2")],
       { issuer: "issuer-2" },
       ["gate", "stop"],
+    ],
+    [
+      "the same, of waits that record no address",
+      [wait("gate", undefined, "issuer-1"), wait("app", undefined, "issuer-2"), wait("access", "new", "issuer-2")],
+      { issuer: "issuer-2" },
+      ["gate"],
+    ],
+    [
+      "no wait that merely has the cluster's earlier address",
+      [wait("gate", "old", "issuer-1"), wait("access", "new", "issuer-1")],
+      { issuer: "issuer-1" },
+      [],
     ],
     ["the roles on it", access, { lostScope: "/rg/aks" }, ["admin"]],
     ["the roles in its group, if that is gone too", access, { lostScope: "/rg" }, ["admin", "grafana"]],

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { project, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
@@ -23,6 +23,7 @@ function change(changes) {
   writeEnvironment(folder, "dev", { gate: { settle: "1s" }, secrets, apps });
 }
 const up = async (code, flags) => (await exits(code, sandbox, `up dev --yes ${flags}`)).output;
+const state = () => JSON.parse(readFileSync(join(sandbox.home, "state", "dev-software.tfstate"), "utf8"));
 async function tags() {
   const { items } = await sandbox.get(["deployments", "-n", "shop"]);
   return items.map(({ metadata, spec }) => metadata.name + spec.template.spec.containers[0].image.slice(-2)).join(" ");
@@ -38,7 +39,7 @@ test("the named app alone changes, and the state keeps its order", async () => {
   change({ queue: at(2), api: at(2), web: at(2), old: undefined });
   expect(await up(0, "--app api")).toContain("app queue comes first, and its change in the file is left out");
   expect(await tags()).toBe("api:2 old:1 queue:1 web:1");
-  const { resources } = JSON.parse(readFileSync(join(sandbox.home, "state", "dev-software.tfstate"), "utf8"));
+  const { resources } = state();
   const [api] = resources.find(({ name }) => name === "app-api").instances;
   expect(api.dependencies).toContain("terraform_data.app-queue_healthy");
   expect(resources.map(({ type }) => type)).toContain("azurerm_kubernetes_cluster");
@@ -49,6 +50,24 @@ test("the named app alone changes, and the state keeps its order", async () => {
 test("a whole run then does all that was left out", async () => {
   await up(0, "--layer software");
   expect(await tags()).toBe("api:2 queue:2 web:2");
+});
+
+test("that run needed no azurerm, and the state still tells whose it is", async () => {
+  expect(state().resources.filter(({ provider }) => provider.includes("azurerm"))).toEqual([]);
+  const file = join(folder, "environments", "dev.yaml");
+  const text = readFileSync(file, "utf8");
+  writeEnvironment(folder, "dev", { project: "other", secrets, apps });
+  expect(await up(1, "--layer software")).toMatch(/dev-software was deployed to \S+managedClusters/);
+  writeFileSync(file, text);
+});
+
+test("a whole run notices what only Terraform's refresh would, a lost record and a lost storage class", async () => {
+  await sandbox.kubectl(["delete", "secrets", "-n", "shop", "-l", "owner=helm,name=queue"]);
+  expect(await up(0, "")).toMatch(/app queue.*installed again/);
+  await sandbox.kubectl(["delete", "storageclass", "drydock-retain"]);
+  await up(0, "");
+  expect(await sandbox.get(["storageclass", "drydock-retain"])).toMatchObject({ reclaimPolicy: "Retain" });
+  expect(await up(0, "")).toContain("dev-software  ✓ up, with no changes");
 });
 
 test("an app that has a host leaves nothing pending", async () => {

@@ -1,4 +1,14 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { Terraform } from "./cli";
@@ -15,6 +25,8 @@ function filesIn(path: string): unknown[] {
   if (found?.isDirectory()) return readdirSync(path).flatMap((name) => filesIn(join(path, name)));
   return found ? [[basename(path), found.ino, found.size, found.ctimeMs]] : [];
 }
+
+export type Installer = Pick<Providers, "install">;
 
 /**
  * What `init` installs in a stack's working folder. That costs seconds, so it runs only when its inputs or the providers'
@@ -60,6 +72,19 @@ export class Providers {
       mkdirSync(dirname(stamp), { recursive: true });
       writeFileSync(stamp, current());
     });
+  }
+
+  /** For a copy of the stack that needs fewer providers. Its own `init` would drop from the lock one that the state has. */
+  lendTo(directory: string): Installer {
+    const link = join(directory, ".terraform");
+    rmSync(link, { recursive: true, force: true });
+    symlinkSync(dirname(this.stamp), link, "junction");
+    return {
+      install: async (force) => {
+        await this.install(force);
+        if (existsSync(this.lock)) cpSync(this.lock, join(directory, LOCK_FILE));
+      },
+    };
   }
 
   private setChecksumsAside(): void {

@@ -1,11 +1,11 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Layer } from "../../model/layers";
 import type { Terraform } from "./cli";
 import { type PlanSummary, summarizePlan, type TerraformEvent } from "./events";
 import { TerraformError } from "./failure";
 import { trimPlan } from "./plan-text";
-import { Providers } from "./providers";
+import { type Installer, Providers } from "./providers";
 import { parseState, readState, type State, type StateResource } from "./state";
 
 /** Most of a run is waiting, so Terraform's default of 10 would only make independent resources queue. */
@@ -24,7 +24,7 @@ type ByName = Readonly<Record<string, Body>>;
 
 /** The parts of a synthesized `cdk.tf.json` that drydock reads. */
 export interface StackJson {
-  readonly terraform?: { readonly backend?: ByName };
+  readonly terraform?: { readonly backend?: ByName; readonly required_providers?: ByName };
   readonly provider?: Readonly<Record<string, readonly Body[]>>;
   readonly module?: ByName;
   readonly variable?: ByName;
@@ -66,7 +66,8 @@ function unchanging(address: string): object {
 export class Stack {
   readonly name: string;
   readonly config: StackJson;
-  private readonly providers: Providers;
+  private readonly own: Providers;
+  private providers: Installer;
   private readonly planFile = `${process.pid}.tfplan`;
 
   /** Values for the input variables, if the stack declares them. */
@@ -81,7 +82,12 @@ export class Stack {
   ) {
     this.name = basename(directory);
     this.config = JSON.parse(readFileSync(join(directory, "cdk.tf.json"), "utf8")) as StackJson;
-    this.providers = new Providers(terraform, directory, [this.config.terraform, this.config.module], lockFile);
+    this.providers = this.own = new Providers(
+      terraform,
+      directory,
+      [this.config.terraform, this.config.module],
+      lockFile,
+    );
   }
 
   /** Undefined when the state is remote. */
@@ -135,18 +141,18 @@ export class Stack {
     return this.copyInto("scratch", { ...this.config, terraform });
   }
 
-  /** A copy that has only a part of its blocks, on the same state. Every plan of it must have `targets`. */
+  /** A copy that has only a part of its blocks, on the same state. If it lacks a resource, every plan of it must have `targets`. */
   withOnly(part: StackJson): Stack {
-    return this.copyInto("part", part);
+    const copy = this.copyInto("part", part);
+    copy.providers = this.own.lendTo(copy.directory);
+    return copy;
   }
 
   /** As deep as the stack's own folder, so that relative paths hold. */
   private copyInto(folder: "scratch" | "part", config: StackJson): Stack {
     const directory = join(dirname(dirname(this.directory)), folder, this.name);
     for (const stale of ["assets", HELD_FILE]) rmSync(join(directory, stale), { recursive: true, force: true });
-    // A new part starts with what `init` has installed here, and keeps its own from then on.
-    const isNew = folder === "part" && !existsSync(directory);
-    const filter = (path: string): boolean => isNew || !basename(path).startsWith(".terraform");
+    const filter = (path: string): boolean => !basename(path).startsWith(".terraform");
     cpSync(this.directory, directory, { recursive: true, filter });
     writeFileSync(join(directory, "cdk.tf.json"), JSON.stringify(config));
     const copy = new Stack(this.terraform, this.layer, directory, this.lockFile);

@@ -13,6 +13,7 @@ export interface StateResource {
 }
 
 interface StateFile {
+  readonly outputs?: Readonly<Record<string, { readonly value: unknown }>>;
   readonly resources?: readonly {
     readonly module?: string;
     readonly mode: string;
@@ -32,12 +33,17 @@ export interface State {
   readonly resources: StateResource[];
   /** What its data sources found when it was last applied. */
   readonly lookups: StateResource[];
+  readonly outputs?: Readonly<Record<string, unknown>>;
 }
 
 /** @param source Where the text came from, for the error when it is damaged. */
 export function parseState(text: string, source: string): State {
   const file = parseFile(text, source);
-  return { resources: instancesIn(file, "managed"), lookups: instancesIn(file, "data") };
+  return {
+    resources: instancesIn(file, "managed"),
+    lookups: instancesIn(file, "data"),
+    outputs: file.outputs && mapValues(file.outputs, ({ value }) => value),
+  };
 }
 
 function instancesIn({ resources = [] }: StateFile, wanted: string): StateResource[] {

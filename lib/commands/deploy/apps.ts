@@ -7,7 +7,6 @@ import { taskOf } from "../../inventory/deployed";
 import { findDrift } from "../../inventory/drift/drift";
 import type { Entry } from "../../inventory/entry";
 import { Inventory } from "../../inventory/inventory";
-import { isOwnChart } from "../../inventory/stack-json";
 import { unique } from "../../records";
 import type { Deployment } from "./deployment";
 import { type Resource, resourcesOf } from "./describe/subjects";
@@ -100,11 +99,6 @@ function notDeployed(deployment: Deployment, needed: readonly Resource[]): Drydo
   return refusal(deployment, details, `run \`drydock up ${deployment.label()}${flags.join("")}\``);
 }
 
-/** Our own search for drift compares every object of our own chart, so Terraform's refresh would add nothing. */
-function isCompared({ type, attributes }: StateResource): boolean {
-  return type === "terraform_data" || isOwnChart(attributes.chart);
-}
-
 /** Plans the apps that `--app` names, once what they depend on is seen to be healthy. */
 export async function planApps(
   deployment: Deployment,
@@ -126,16 +120,14 @@ export async function planApps(
   ]);
   const upstream = inventory.upstreamOf(targets);
   const dependencies = resources.filter(({ address }) => upstream.has(address) && !isNamed(address));
-  // `replace` is set once drift has been found.
-  const refresh = request.replace !== undefined || !deployed.every(isCompared);
 
-  const planning = software.plan({ ...request, targets, refresh });
+  const planning = software.plan({ ...request, targets });
   // Terraform holds the state's lock, so it is waited for whatever the cluster says.
   await requireHealthy(deployment, inventory, dependencies).finally(() => planning.catch(() => undefined));
   const first = await planning;
   const behind = unique(sortOutside(first.changes, apps, resourceAt).held.map(({ address }) => entryOf(address).name));
   const held = [...upstream].filter((address) => isOneOf(behind, entryOf(address)) && !address.startsWith("data."));
-  const plan = held.length > 0 ? await software.plan({ ...request, targets, refresh, held }) : first;
+  const plan = held.length > 0 ? await software.plan({ ...request, targets, held }) : first;
 
   const left = sortOutside(plan.changes, apps, resourceAt);
   const needed = [...left.needed, ...left.held].map(({ address }) => address).map(resourceAt);

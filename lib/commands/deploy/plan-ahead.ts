@@ -16,22 +16,34 @@ const READING = [
   "plan",
 ];
 
-const started = new WeakMap<Stack, Promise<PlanSummary | undefined>>();
+export function hasOnlyRead({ steps }: Deployment): boolean {
+  return steps.every(({ step }) => READING.includes(step));
+}
 
-/** Runs `work` with these stacks' plans under way. A plan that fails is made again in its turn, and reported then. */
-export async function planningAhead(stacks: readonly Stack[], work: () => Promise<void>): Promise<void> {
-  for (const stack of stacks)
-    started.set(
-      stack,
-      stack.plan().catch(() => undefined),
-    );
+/** By the stack's name, since a copy of a stack takes the same lock. */
+const started = new Map<string, Promise<PlanSummary | undefined>>();
+
+/** Runs `work` with these plans under way. A plan that fails is made again in its turn, and reported then. */
+export async function planningAhead(
+  plans: readonly (readonly [Stack, PlanRequest])[],
+  work: () => Promise<void>,
+): Promise<void> {
+  for (const [stack, request] of plans) {
+    const plan = stack.plan(request).catch(() => undefined);
+    started.set(stack.name, plan);
+  }
   // Each holds its state's lock.
-  await work().finally(() => Promise.all(stacks.map((stack) => started.get(stack))));
+  await work().finally(() => Promise.all(plans.map(([stack]) => take(stack))));
+}
+
+function take({ name }: Stack): Promise<PlanSummary | undefined> | undefined {
+  const plan = started.get(name);
+  started.delete(name);
+  return plan;
 }
 
 /** Plans a stack, unless the plan that was started ahead still holds. That one is used at most once. */
-export async function planInTurn({ steps }: Deployment, stack: Stack, request: PlanRequest): Promise<PlanSummary> {
-  const ahead = await started.get(stack);
-  started.delete(stack);
-  return ahead && steps.every(({ step }) => READING.includes(step)) ? ahead : stack.plan(request);
+export async function planInTurn(deployment: Deployment, stack: Stack, request: PlanRequest): Promise<PlanSummary> {
+  const ahead = await take(stack);
+  return ahead && hasOnlyRead(deployment) ? ahead : stack.plan(request);
 }

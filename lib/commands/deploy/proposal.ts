@@ -1,6 +1,7 @@
 import type { Change, PlanSummary } from "../../clients/terraform/events";
 import type { PlanRequest, Stack } from "../../clients/terraform/stack";
 import type { State, StateResource } from "../../clients/terraform/state";
+import { targetIn } from "../../inventory/deployed";
 import { type Drift, findDrift } from "../../inventory/drift/drift";
 import type { LiveGrant } from "../../inventory/grants/left-over";
 import { Inventory } from "../../inventory/inventory";
@@ -10,6 +11,7 @@ import type { Deployment } from "./deployment";
 import { planInTurn } from "./plan-ahead";
 import { checkOwner } from "./recovery/adopt";
 import { confirmVanished } from "./recovery/helm";
+import { isOutOfDate, mustRefresh } from "./refresh";
 import { repairDrift } from "./repair";
 
 interface Proposal {
@@ -25,16 +27,21 @@ interface Proposal {
   readonly leftOver: readonly LiveGrant[];
 }
 
-/** What has left the stack is not compared, so that no repair brings it back. */
-export function driftOf(
-  { arm, options }: Deployment,
+/** Those that this run is about: all, or those of the apps that `--app` names. */
+function askedFor(
+  { options: { app } }: Deployment,
   stack: Stack,
   resources: readonly StateResource[],
-): Promise<Drift> {
+): StateResource[] {
   const inventory = Inventory.of(stack);
-  const isAsked = (address: string): boolean => !options.app || isOneOf(options.app, inventory.entry(address));
-  const declared = resources.filter(({ address }) => inventory.settings(address) && isAsked(address));
-  return findDrift(arm, declared, inventory);
+  return resources.filter(({ address }) => !app || isOneOf(app, inventory.entry(address)));
+}
+
+/** What has left the stack is not compared, so that no repair brings it back. */
+export function driftOf(deployment: Deployment, stack: Stack, resources: readonly StateResource[]): Promise<Drift> {
+  const inventory = Inventory.of(stack);
+  const declared = askedFor(deployment, stack, resources).filter(({ address }) => inventory.settings(address));
+  return findDrift(deployment.arm, declared, inventory, targetIn(resources));
 }
 
 /** Plans a layer, together with the drift that Terraform cannot see. */
@@ -43,16 +50,19 @@ export function propose(deployment: Deployment, stack: Stack, request: PlanReque
     const state = await stack.state();
     const { resources } = state;
     if (stack.layer === "infra") rememberIdentities(deployment, resources);
-    const plan = (replace?: readonly string[]): Promise<PlanSummary> => {
-      if (!deployment.journal) return stack.preview({ ...request, replace });
-      if (deployment.options.app) return planApps(deployment, stack, resources, { ...request, replace });
-      return planInTurn(deployment, stack, { ...request, replace });
+    const plan = (more: PlanRequest): Promise<PlanSummary> => {
+      if (!deployment.journal) return stack.preview({ ...request, ...more });
+      if (deployment.options.app) return planApps(deployment, stack, resources, { ...request, ...more });
+      return planInTurn(deployment, stack, { ...request, ...more });
     };
+    const asked = askedFor(deployment, stack, resources);
+    const refresh = Boolean(request.destroy || request.imports?.size) || mustRefresh(asked);
 
     // Drift is rare, so the plan does not wait to hear of it, and is made again if there is any.
-    const first = plan();
-    const [drift, withoutDrift, unrecorded] = await Promise.all([
+    const first = plan({ refresh });
+    const [drift, outOfDate, withoutDrift, unrecorded] = await Promise.all([
       request.destroy ? undefined : driftOf(deployment, stack, resources),
+      !refresh && isOutOfDate(deployment, asked),
       first.catch(() => undefined),
       stack.layer === "infra-access" && !request.destroy ? unrecordedGrants(deployment, resources) : [],
       // Terraform holds the state's lock, so it is waited for even if ARM fails first.
@@ -66,7 +76,7 @@ export function propose(deployment: Deployment, stack: Stack, request: PlanReque
     if (unchecked[0]) deployment.say(stack.layer, `! not checked for drift: ${unchecked[0].message}${others}`);
     const remade = (address: string): boolean | undefined =>
       withoutDrift?.changes.some((change) => change.address === address && /^(create|replace)$/.test(change.action));
-    const { changes, vanished } = await (replace.every(remade) ? first : plan(replace));
+    const { changes, vanished } = await (!outOfDate && replace.every(remade) ? first : plan({ replace }));
 
     const gone = resources.filter(({ address }) => vanished.includes(address));
     await confirmVanished(deployment, gone);

@@ -1,4 +1,4 @@
-import type { Stack } from "../../clients/terraform/stack";
+import type { PlanRequest, Stack } from "../../clients/terraform/stack";
 import { UserError } from "../../errors";
 import { wantedVolumes } from "../../inventory/data/volumes";
 import type { Existing } from "../../inventory/existing/existing";
@@ -18,8 +18,9 @@ import { look, lookAgain } from "./look";
 import { leftoverFile, migrateState } from "./migrate";
 import { missingBelow, tooEarly } from "./order";
 import { partFor } from "./part";
-import { planningAhead } from "./plan-ahead";
+import { hasOnlyRead, planningAhead } from "./plan-ahead";
 import { checkCommit, checkNeeds, checkNewCluster } from "./preflight";
+import { mustRefresh } from "./refresh";
 
 export async function up(deployment: Deployment): Promise<void> {
   const { layers, options, stacks } = deployment;
@@ -38,29 +39,45 @@ export async function up(deployment: Deployment): Promise<void> {
   await noteBackups(deployment, existing);
   const sources = deleteData ? droppedSources(existing, deployment.environment, wantedDatabases(stacks.software)) : [];
   await backUpSources(deployment, sources);
-  await planningAhead(await settledAbove(deployment, existing), () => upLayers(deployment, existing, deleteData));
+  const part = layers.includes("software") ? await partFor(deployment, existing) : stacks.software;
+  await planningAhead(await plansAhead(deployment, existing, part), async () => {
+    await upLowerLayers(deployment);
+    if (layers.includes("software")) await upSoftware(deployment, existing, part, deleteData);
+  });
 }
 
-/** The upper layers that are deployed, in the state that their stacks name, and that the caller may plan. */
-async function settledAbove(deployment: Deployment, { cluster, states }: Existing): Promise<Stack[]> {
+/** For the upper layers that are deployed, in the state that their stacks name, and that the caller may plan. */
+async function plansAhead(
+  deployment: Deployment,
+  { cluster, states }: Existing,
+  software: Stack,
+): Promise<[Stack, PlanRequest][]> {
   const { layers, stacks, context, noControlPlane } = deployment;
   if (layers.length === 1 || !cluster || noControlPlane || !states.software?.resources.length) return [];
-  const above =
-    (await lackingRights(deployment)).length > 0 ? [stacks.software] : [stacks.software, stacks["infra-access"]];
-  return above.filter((stack) => !leftoverFile(context.projectDirectory, stack));
+  const plans: [Stack, PlanRequest][] = [[software, { refresh: mustRefresh(states.software.resources) }]];
+  if ((await lackingRights(deployment)).length === 0) plans.push([stacks["infra-access"], {}]);
+  return plans.filter(([stack]) => !leftoverFile(context.projectDirectory, stack));
 }
 
-async function upLayers(deployment: Deployment, existing: Existing, deleteData?: () => Promise<void>): Promise<void> {
-  const { layers, options, stacks } = deployment;
+async function upLowerLayers(deployment: Deployment): Promise<void> {
+  const { layers, stacks } = deployment;
   if (layers.includes("infra")) {
     await migrateState(deployment, stacks.infra);
     await converge(deployment, stacks.infra);
   }
   if (layers.includes("infra-access")) await upAccess(deployment);
-  if (!layers.includes("software")) return;
+}
+
+async function upSoftware(
+  deployment: Deployment,
+  existing: Existing,
+  part: Stack,
+  deleteData?: () => Promise<void>,
+): Promise<void> {
+  const { layers, stacks } = deployment;
   try {
     await migrateState(deployment, stacks.software);
-    await converge(deployment, options.app ? await partFor(deployment, options.app, existing) : stacks.software);
+    await converge(deployment, layers.length === 1 || hasOnlyRead(deployment) ? part : stacks.software);
     await deleteData?.();
   } finally {
     // A database may have been backed up before an app failed.

@@ -74,14 +74,18 @@ function changesEngine({ address, attributes }: StateResource, inventory: Invent
   return !carriedBy(attributes) !== !carriedBy(inventory.settings(address));
 }
 
-/** Compares a layer's state with Azure and the cluster. It changes nothing, and an API that fails is no error. */
+/**
+ * Compares a layer's state with Azure and the cluster. It changes nothing, and an API that fails is no error.
+ * @param target The cluster, if the layer reaches into one.
+ */
 export async function findDrift(
   arm: ArmClient,
   resources: readonly StateResource[],
   inventory: Inventory,
+  target?: KubeTarget,
 ): Promise<Drift> {
   const staying = resources.filter((resource) => !changesEngine(resource, inventory));
-  const deployed = deployedBy(staying, inventory);
+  const deployed = deployedBy(staying, inventory, target);
   const [azure, cluster] = await Promise.all([
     templateDrift(arm, resources),
     deployed ? clusterDrift(deployed).catch((error: Error): Drift => ({ ...NONE, unchecked: [error] })) : NONE,

@@ -2,6 +2,7 @@ import type { State, StateResource } from "../../clients/terraform/state";
 import type { DrydockError } from "../../errors";
 import { groupOf } from "../../model/ids";
 import type { Layer } from "../../model/layers";
+import { CLUSTER_OUTPUT } from "../../model/marks";
 import type { AppVolume } from "../../model/volumes";
 import type { FoundVolume } from "../../runtime/claims";
 import type { Database } from "../../runtime/cnpg";
@@ -89,9 +90,14 @@ const CLUSTER = "azurerm_kubernetes_cluster.cluster";
 /** infra makes the group, and the layers above it look up the cluster in it. */
 const ANCHORS = ["azurerm_resource_group.group", CLUSTER];
 
-export function recordedIn({ resources, lookups }: State): Recorded {
-  const anchor = resources.length > 0 && [...resources, ...lookups].find(({ address }) => ANCHORS.includes(address));
-  if (!anchor) return { resources };
+export function recordedIn({ resources, lookups, outputs }: State): Recorded {
+  if (resources.length === 0) return { resources };
+  const anchor = [...resources, ...lookups].find(({ address }) => ANCHORS.includes(address));
+  if (!anchor) {
+    // `up` leaves the software layer's state without its lookups.
+    const { id, issuer } = (outputs?.[CLUSTER_OUTPUT] ?? {}) as { id?: string; issuer?: string };
+    return id ? { resources, group: groupOf(id), cluster: id, issuer } : { resources };
+  }
   const { id, oidc_issuer_url: issuer } = anchor.attributes;
   return {
     resources,

@@ -1,7 +1,7 @@
 import { type ArmClient, type AzureResource, unlessRefused } from "../../clients/azure/arm";
 import { DrydockError } from "../../errors";
 import type { Environment } from "../../model/environment";
-import { resourceId } from "../../model/ids";
+import { IDENTITY_API, IDENTITY_TYPE, resourceId } from "../../model/ids";
 import { grantMark } from "../../model/marks";
 import { clusterId, groupId } from "../../model/names";
 import { rightsOf } from "../../model/rights";
@@ -77,8 +77,8 @@ export async function liveGrants(
 }
 
 async function identitiesIn(arm: ArmClient, group: string): Promise<string[]> {
-  const path = resourceId(group, "Microsoft.ManagedIdentity/userAssignedIdentities");
-  const identities = (await unlessRefused(arm.list(path, "2023-01-31"))) ?? [];
+  const path = resourceId(group, IDENTITY_TYPE);
+  const identities = (await unlessRefused(arm.list(path, IDENTITY_API))) ?? [];
   return identities.map(({ properties }) => String(properties?.principalId));
 }
 

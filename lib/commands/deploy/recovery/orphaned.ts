@@ -1,9 +1,10 @@
 import type { Stack } from "../../../clients/terraform/stack";
 import type { StateResource } from "../../../clients/terraform/state";
+import { taskOf } from "../../../inventory/deployed";
 import { type Existing, issuerOf } from "../../../inventory/existing/existing";
 import { Inventory } from "../../../inventory/inventory";
 import { clusterId, groupId } from "../../../model/names";
-import { unique } from "../../../records";
+import { unique, valueAt } from "../../../records";
 import type { Deployment } from "../deployment";
 import { resourcesOf } from "../describe/subjects";
 import { Recovery } from "./retry";
@@ -29,11 +30,12 @@ export function clusterInAzure({ environment, noControlPlane }: Deployment, exis
 }
 
 function serverOf({ attributes }: StateResource): unknown {
-  return (attributes.input as { server?: unknown } | null | undefined)?.server;
+  return valueAt(attributes, "input.server");
 }
 
+/** The issuer of the cluster that a wait ran on. */
 function clusterOf({ attributes }: StateResource): unknown {
-  return (attributes.triggers_replace as { cluster?: unknown } | null | undefined)?.cluster;
+  return taskOf(attributes) && valueAt(attributes, "triggers_replace.cluster");
 }
 
 /** The resources that went with a cluster that was deleted by hand. Terraform would wait for it to answer. */
@@ -41,12 +43,16 @@ export function orphanedResources(
   resources: readonly StateResource[],
   { issuer, lostScope, unreachable }: ClusterInAzure,
 ): StateResource[] {
-  const waits = resources.filter((resource) => serverOf(resource) && clusterOf(resource));
-  const current = waits.find((wait) => clusterOf(wait) === issuer);
-  const wholeCluster = unreachable || lostScope !== undefined || (issuer !== undefined && waits.length > 0 && !current);
+  const waits = resources.filter(clusterOf);
+  const current = waits.filter((wait) => clusterOf(wait) === issuer);
+  const servers = current.flatMap((wait) => serverOf(wait) ?? []);
+  const wholeCluster =
+    unreachable || lostScope !== undefined || (issuer !== undefined && waits.length > 0 && current.length === 0);
   return resources.filter((resource) => {
+    if (waits.includes(resource)) return wholeCluster || (current.length > 0 && !current.includes(resource));
+    // A step that runs at destroy time knows only the address.
     const server = serverOf(resource);
-    if (server) return wholeCluster || (current !== undefined && server !== serverOf(current));
+    if (server) return wholeCluster || (servers.length > 0 && !servers.includes(server));
     if (/^(helm|kubernetes)_/.test(resource.type)) return wholeCluster;
     return (
       lostScope !== undefined && String(resource.attributes.id).toLowerCase().startsWith(`${lostScope.toLowerCase()}/`)
