@@ -99,7 +99,7 @@ export class Wait extends TerraformData {
 
   constructor(scope: Construct, id: string, { cluster, task, trigger, dependsOn }: WaitProps) {
     super(scope, id, {
-      // The state needs the target once. Terraform writes all of it after every step, and earlier releases left a copy in each wait.
+      // Terraform writes the whole state after every step, so it has the target once. Older states have it in each wait.
       ...(task.kind === "access" ? { input: targetOf(cluster) } : { lifecycle: { ignoreChanges: ["input"] } }),
       triggersReplace: { task: json(withoutDeadlines(task)), cluster: cluster.identity, trigger },
       provisioners: [provisionerFor(scope, json(task), SharedTarget.addressOf(scope, cluster))],

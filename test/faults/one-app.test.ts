@@ -24,6 +24,7 @@ function change(changes) {
 }
 const up = async (code, flags) => (await exits(code, sandbox, `up dev --yes ${flags}`)).output;
 const state = () => JSON.parse(readFileSync(join(sandbox.home, "state", "dev-software.tfstate"), "utf8"));
+const whole = async () => (await exits(0, sandbox, "up dev --yes")).output;
 async function tags() {
   const { items } = await sandbox.get(["deployments", "-n", "shop"]);
   return items.map(({ metadata, spec }) => metadata.name + spec.template.spec.containers[0].image.slice(-2)).join(" ");
@@ -63,11 +64,21 @@ test("that run needed no azurerm, and the state still tells whose it is", async 
 
 test("a whole run notices what only Terraform's refresh would, a lost record and a lost storage class", async () => {
   await sandbox.kubectl(["delete", "secrets", "-n", "shop", "-l", "owner=helm,name=queue"]);
-  expect(await up(0, "")).toMatch(/app queue.*installed again/);
+  expect(await whole()).toMatch(/app queue.*installed again/);
   await sandbox.kubectl(["delete", "storageclass", "drydock-retain"]);
-  await up(0, "");
+  await whole();
   expect(await sandbox.get(["storageclass", "drydock-retain"])).toMatchObject({ reclaimPolicy: "Retain" });
-  expect(await up(0, "")).toContain("dev-software  ✓ up, with no changes");
+  expect(await whole()).toContain("dev-software  ✓ up, with no changes");
+});
+
+test("a plan without a refresh still records a new order of teardown", async () => {
+  const order = () => state().resources.find(({ name }) => name === "app-web").instances[0].dependencies;
+  change({ web: { dependsOn: ["queue"] } });
+  await whole();
+  expect(order()).not.toContain("helm_release.app-api");
+  change({ web: { dependsOn: ["api"] } });
+  await whole();
+  expect(order()).toContain("helm_release.app-api");
 });
 
 test("an app that has a host leaves nothing pending", async () => {

@@ -26,7 +26,9 @@ function filesIn(path: string): unknown[] {
   return found ? [[basename(path), found.ino, found.size, found.ctimeMs]] : [];
 }
 
-export type Installer = Pick<Providers, "install">;
+function textOf(file: string | undefined): string | undefined {
+  return file && existsSync(file) ? readFileSync(file, "utf8") : undefined;
+}
 
 /**
  * What `init` installs in a stack's working folder. That costs seconds, so it runs only when its inputs or the providers'
@@ -57,10 +59,10 @@ export class Providers {
   /** @param force Terraform has asked for `init`. */
   async install(force: boolean): Promise<void> {
     const { projectLock, stamp } = this;
-    const chosen = projectLock && existsSync(projectLock) ? readFileSync(projectLock, "utf8") : undefined;
+    const chosen = textOf(projectLock);
     const inputs = [await this.terraform.identity(), this.needs, chosen];
     const current = (): string => JSON.stringify([inputs, filesIn(join(this.directory, ".terraform", "providers"))]);
-    const isFresh = (): boolean => !force && existsSync(stamp) && readFileSync(stamp, "utf8") === current();
+    const isFresh = (): boolean => !force && textOf(stamp) === current();
     if (isFresh()) return;
     await oneInitAtATime(async () => {
       if (isFresh()) return;
@@ -74,17 +76,13 @@ export class Providers {
     });
   }
 
-  /** For a copy of the stack that needs fewer providers. Its own `init` would drop from the lock one that the state has. */
-  lendTo(directory: string): Installer {
-    const link = join(directory, ".terraform");
-    rmSync(link, { recursive: true, force: true });
-    symlinkSync(dirname(this.stamp), link, "junction");
-    return {
-      install: async (force) => {
-        await this.install(force);
-        if (existsSync(this.lock)) cpSync(this.lock, join(directory, LOCK_FILE));
-      },
-    };
+  /** Installs here, for a copy of the stack. The copy's own `init` would drop a provider that only the state still needs. */
+  async lendTo(directory: string, force: boolean): Promise<void> {
+    await this.install(force);
+    const [link, lock] = [join(directory, ".terraform"), join(directory, LOCK_FILE)];
+    if (!existsSync(link)) symlinkSync(dirname(this.stamp), link, "junction");
+    // Another command may be reading it.
+    if (textOf(lock) !== textOf(this.lock)) cpSync(this.lock, lock);
   }
 
   private setChecksumsAside(): void {

@@ -5,7 +5,7 @@ import type { Terraform } from "./cli";
 import { type PlanSummary, summarizePlan, type TerraformEvent } from "./events";
 import { TerraformError } from "./failure";
 import { trimPlan } from "./plan-text";
-import { type Installer, Providers } from "./providers";
+import { Providers } from "./providers";
 import { parseState, readState, type State, type StateResource } from "./state";
 
 /** Most of a run is waiting, so Terraform's default of 10 would only make independent resources queue. */
@@ -66,8 +66,9 @@ function unchanging(address: string): object {
 export class Stack {
   readonly name: string;
   readonly config: StackJson;
-  private readonly own: Providers;
-  private providers: Installer;
+  private readonly providers: Providers;
+  /** The stack that this one is a part of. */
+  private whole?: Stack;
   private readonly planFile = `${process.pid}.tfplan`;
 
   /** Values for the input variables, if the stack declares them. */
@@ -82,12 +83,7 @@ export class Stack {
   ) {
     this.name = basename(directory);
     this.config = JSON.parse(readFileSync(join(directory, "cdk.tf.json"), "utf8")) as StackJson;
-    this.providers = this.own = new Providers(
-      terraform,
-      directory,
-      [this.config.terraform, this.config.module],
-      lockFile,
-    );
+    this.providers = new Providers(terraform, directory, [this.config.terraform, this.config.module], lockFile);
   }
 
   /** Undefined when the state is remote. */
@@ -141,17 +137,19 @@ export class Stack {
     return this.copyInto("scratch", { ...this.config, terraform });
   }
 
-  /** A copy that has only a part of its blocks, on the same state. If it lacks a resource, every plan of it must have `targets`. */
+  /** A copy with only some of its blocks, on the same state. If it lacks a resource, its plans must have `targets`. */
   withOnly(part: StackJson): Stack {
     const copy = this.copyInto("part", part);
-    copy.providers = this.own.lendTo(copy.directory);
+    copy.whole = this;
     return copy;
   }
 
   /** As deep as the stack's own folder, so that relative paths hold. */
   private copyInto(folder: "scratch" | "part", config: StackJson): Stack {
     const directory = join(dirname(dirname(this.directory)), folder, this.name);
-    for (const stale of ["assets", HELD_FILE]) rmSync(join(directory, stale), { recursive: true, force: true });
+    // A part borrows its providers, while a scratch copy has a backend of its own to keep.
+    const stale = folder === "part" ? [directory] : ["assets", HELD_FILE].map((name) => join(directory, name));
+    for (const each of stale) rmSync(each, { recursive: true, force: true });
     const filter = (path: string): boolean => !basename(path).startsWith(".terraform");
     cpSync(this.directory, directory, { recursive: true, filter });
     writeFileSync(join(directory, "cdk.tf.json"), JSON.stringify(config));
@@ -191,13 +189,15 @@ export class Stack {
 
   private async afterInit<Result>(action: () => Promise<Result>): Promise<Result> {
     if (this.stateFile) mkdirSync(dirname(this.stateFile), { recursive: true });
-    await this.providers.install(false);
+    const install = (force: boolean): Promise<void> =>
+      this.whole?.providers.lendTo(this.directory, force) ?? this.providers.install(force);
+    await install(false);
     try {
       return await action();
     } catch (error) {
       if (!(error instanceof TerraformError && error.problems.some(({ message }) => NEEDS_INIT.test(message))))
         throw error;
-      await this.providers.install(true);
+      await install(true);
       return action();
     }
   }

@@ -7,8 +7,8 @@ import { groupId } from "../../model/names";
 import { endpointOf } from "./cluster";
 import type { Deployment } from "./deployment";
 
-// The software layer needs azurerm only to look up the cluster and some identities. Terraform starts that large provider
-// three times for a plan and twice for an apply, so `up` asks Azure itself, and writes the answers into its copy of the stack.
+// The software layer needs azurerm only to look up the cluster and some identities. Terraform starts that large
+// provider three times for a plan and twice for an apply. So `up` asks Azure itself, and puts the answers in their place.
 
 const CLUSTER = "data.azurerm_kubernetes_cluster.cluster";
 const IDENTITY = "azurerm_user_assigned_identity";
