@@ -38,6 +38,12 @@ test("a part has its providers installed in the whole stack's folder, whose lock
   expect(realpathSync(join(part.directory, ".terraform"))).toBe(realpathSync(join(stack.directory, ".terraform")));
 });
 
+test.each([true, false])("a teardown's plan refreshes as it is asked to: %s", async (refresh) => {
+  const { deployment, stack, calls } = scripted([{}]);
+  await converge(deployment, stack, { destroy: true, refresh });
+  expect(calls().at(-1).args.includes("-refresh=false")).toBe(!refresh);
+});
+
 test("init is repeated when Terraform asks for it", async () => {
   const { done, commands } = start([failed("Required plugins are not installed"), {}]);
   await done;

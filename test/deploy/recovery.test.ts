@@ -37,6 +37,7 @@ test.each([
   ["AADSTS700024: Client assertion is not within its valid time range", "--login workloadidentity"],
   ["AADSTS50076: you must use multi-factor authentication", "az login"],
   ["getting credentials: exec: executable kubelogin not found", "az aks install-cli"],
+  ['Error: "web" has no deployed releases', "helm uninstall"],
   ["409 RoleAssignmentExists: The role assignment already exists", "az role assignment delete"],
 ])("%s gets advice", (message, advice) => {
   expect(adviceFor(message).next).toContain(advice);

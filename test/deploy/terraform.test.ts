@@ -41,7 +41,7 @@ test("a preview takes no lock", async () => {
   expect(calls().map(({ args }) => args.includes("-lock=false"))).toEqual([false, true, false]);
 });
 
-test("a plan's changes include outputs and imports, and leave out reads", () => {
+test("a plan's changes include outputs and imports, and leave out reads and the record of the cluster", () => {
   const change = (type, addr, action, more) => ({ type, change: { resource: { addr }, action, ...more } });
   const outlook = summarizePlan([
     change("planned_change", "z.z", "update", { importing: { id: "1" } }),
@@ -49,6 +49,7 @@ test("a plan's changes include outputs and imports, and leave out reads", () => 
     change("resource_drift", "b.gone", "delete"),
     change("resource_drift", "b.edited", "update"),
     { type: "outputs", outputs: { same: { action: "noop" }, url: { action: "update" } } },
+    { type: "outputs", outputs: { drydock_cluster: { action: "create" } } },
   ]);
   expect(outlook).toEqual({
     changes: [

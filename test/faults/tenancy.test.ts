@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { project, writeEnvironment } from "../support/project";
 import { startSandbox } from "../support/sandbox";
 
@@ -65,6 +65,9 @@ test("down backs up, removes all that is ours, and leaves a CRD that somebody el
 });
 
 describe("for an admin whose only role on the cluster is ours", () => {
+  const API = { namespace: "shop", image: "example.com/api:1.0" };
+  const group = () => sandbox.existingCluster.replace(/Platform_Team.*/, "rg-demo-small");
+
   beforeAll(async () => {
     const grants = await sandbox.arm(
       "GET",
@@ -75,10 +78,7 @@ describe("for an admin whose only role on the cluster is ours", () => {
       ({ properties }) => properties.principalId === CREATOR && isOnCluster(properties),
     );
     await sandbox.arm("DELETE", id);
-    writeEnvironment(folder, "small", {
-      ...ATTACHED,
-      apps: { api: { namespace: "shop", image: "example.com/api:1.0" } },
-    });
+    writeEnvironment(folder, "small", { ...ATTACHED, apps: { api: API } });
   });
 
   test("an app alone needs no exemption, and down deletes its namespace before that role", async () => {
@@ -89,11 +89,20 @@ describe("for an admin whose only role on the cluster is ours", () => {
     );
   });
 
+  test("down clears the cluster after our group was deleted by hand, though the state has no lookup", async () => {
+    await run("up", "small");
+    writeEnvironment(folder, "small", { ...ATTACHED, apps: { api: { ...API, image: "example.com/api:1.1" } } });
+    await run("up", "small");
+    expect(readFileSync(`${sandbox.home}/state/small-software.tfstate`, "utf8")).not.toContain('"mode": "data"');
+    await sandbox.arm("DELETE", group());
+    await run("down", "small", "--layer", "software");
+    expect((await sandbox.get(["deployments", "-n", "shop"])).items).toEqual([]);
+  });
+
   test("down removes our group after the owner has deleted the cluster", async () => {
     await run("up", "small");
     await sandbox.arm("DELETE", sandbox.existingCluster);
     await run("down", "small");
-    const group = sandbox.existingCluster.replace(/Platform_Team.*/, "rg-demo-small");
-    expect((await sandbox.arm("GET", group)).status).toBe(404);
+    expect((await sandbox.arm("GET", group())).status).toBe(404);
   });
 });

@@ -36,6 +36,11 @@ const ADVICE: readonly (readonly [RegExp, cause: string, next: string])[] = [
     "set `namespaces: { NAME: { mesh: false } }` for the namespace in that address, run `up`, and restart the webhook's pods",
   ],
   [
+    /has no deployed releases/,
+    "the release was uninstalled with --keep-history, and Helm cannot upgrade what is left",
+    "run `helm uninstall` on it without that flag, and then `up`, which installs it again",
+  ],
+  [
     /RoleAssignmentExists/,
     "someone has given the same role to the same principal by hand, and Azure allows only one such assignment",
     "delete theirs (`az role assignment delete --ids ID`) and run `up` again, which grants it anew",

@@ -1,3 +1,4 @@
+import { CLUSTER_OUTPUT } from "../../model/marks";
 import { parseJson } from "../../records";
 
 export interface Diagnostic {
@@ -50,7 +51,8 @@ export function summarizePlan(events: readonly TerraformEvent[]): PlanSummary {
       changes.push({ address: resource.addr, action: importing ? "import" : action });
     } else if (event.type === "outputs") {
       for (const [name, { action = "noop" }] of Object.entries(event.outputs)) {
-        changes.push({ address: `output.${name}`, action });
+        // This one only takes over from a lookup, and is written with whatever else changes.
+        if (name !== CLUSTER_OUTPUT) changes.push({ address: `output.${name}`, action });
       }
     } else if (event.type === "resource_drift" && event.change.action === "delete") {
       vanished.push(event.change.resource.addr);

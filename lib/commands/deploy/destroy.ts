@@ -1,6 +1,8 @@
 import type { Stack } from "../../clients/terraform/stack";
+import { endpointOf } from "./cluster";
 import { converge } from "./converge";
 import type { Deployment } from "./deployment";
+import { withAddress } from "./lookups";
 import { currentState, migrateState } from "./migrate";
 import { type ClusterInAzure, forget, orphanedResources } from "./recovery/orphaned";
 
@@ -19,5 +21,12 @@ export async function destroyLayer(
   if (orphans.length === resources.length) return deployment.say(stack.layer, "✓ down");
   // A refresh would look the cluster or an identity up, and fail.
   const refresh = !inAzure.lostScope && !inAzure.unreachable && !inAzure.lostGroup;
-  await converge(deployment, stack, { destroy: true, refresh }, warning);
+  // Without one, nothing would tell Helm where the cluster is: `up` leaves no lookup in the state.
+  const endpoint = stack.layer === "software" && inAzure.lostGroup && (await endpointOf(deployment));
+  await converge(
+    deployment,
+    endpoint ? stack.withOnly(withAddress(stack.config, endpoint)) : stack,
+    { destroy: true, refresh },
+    warning,
+  );
 }

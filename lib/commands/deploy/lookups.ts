@@ -35,17 +35,21 @@ function byLookup(config: StackJson, answers: Answers): [lookup: string, attribu
   ];
 }
 
+/** The stack with the cluster's address in the two locals that would read it from the lookup. */
+export function withAddress(
+  config: StackJson,
+  { server, certificateAuthorityData }: Omit<ServerTarget, "exec">,
+): StackJson {
+  const known = { cluster_host: server, cluster_cluster_ca_certificate: certificateAuthorityData };
+  return { ...config, locals: { ...config.locals, ...known } };
+}
+
 /** The stack with the answers in place of its lookups and of azurerm. Nothing, if it would still need that provider. */
 export function withAnswers(config: StackJson, answers: Answers): StackJson | undefined {
   const answered = byLookup(config, answers);
-  const { provider, terraform, locals } = config;
+  const { provider, terraform } = config;
   let text = JSON.stringify({
-    ...withBlocks(config, (address) => !answered.some(([lookup]) => lookup === address)),
-    locals: {
-      ...locals,
-      cluster_host: answers.server,
-      cluster_cluster_ca_certificate: answers.certificateAuthorityData,
-    },
+    ...withBlocks(withAddress(config, answers), (address) => !answered.some(([lookup]) => lookup === address)),
     provider: { ...provider, azurerm: undefined },
     terraform: { ...terraform, required_providers: { ...terraform?.required_providers, azurerm: undefined } },
   });
@@ -58,7 +62,9 @@ export function withAnswers(config: StackJson, answers: Answers): StackJson | un
 export async function askAzure(deployment: Deployment, { cluster, states }: Existing): Promise<Answers | undefined> {
   const { arm, environment, stacks } = deployment;
   const { issuer, istioRevisions: running = [] } = cluster === "closed" ? {} : (cluster ?? {});
-  const hasMesh = environment.cluster.istioRevisions.every((each) => running.includes(each));
+  // Somebody else's cluster has been checked for all that the file needs of it.
+  const hasMesh =
+    environment.cluster.existing ?? environment.cluster.istioRevisions.every((each) => running.includes(each));
   // Only azurerm can delete a resource that the project has just taken out of the stack.
   const needsProvider = states.software?.resources.some(({ type }) => type.startsWith("azurerm_")) ?? true;
   if (!issuer || !hasMesh || needsProvider) return undefined;

@@ -56,13 +56,13 @@ export function propose(deployment: Deployment, stack: Stack, request: PlanReque
       return planInTurn(deployment, stack, { ...request, ...more });
     };
     const asked = askedFor(deployment, stack, resources);
-    const refresh = Boolean(request.destroy || request.imports?.size) || mustRefresh(asked);
+    const skipsRefresh = !request.destroy && !request.imports?.size && !mustRefresh(asked);
 
     // Drift is rare, so the plan does not wait to hear of it, and is made again if there is any.
-    const first = plan({ refresh });
+    const first = plan(skipsRefresh ? { refresh: false } : {});
     const [drift, outOfDate, withoutDrift, unrecorded] = await Promise.all([
       request.destroy ? undefined : driftOf(deployment, stack, resources),
-      !refresh && isOutOfDate(deployment, asked),
+      skipsRefresh && isOutOfDate(deployment, asked),
       first.catch(() => undefined),
       stack.layer === "infra-access" && !request.destroy ? unrecordedGrants(deployment, resources) : [],
       // Terraform holds the state's lock, so it is waited for even if ARM fails first.
