@@ -80,6 +80,9 @@ test("an audit setting that Azure has kept from an earlier cluster is adopted", 
 
 test("a cluster that was deleted by hand comes back with its audit log, and down leaves nothing", async () => {
   await sandbox.fault("cluster-deleted");
+  // The database went with the cluster, and a new one may not write to its archive.
+  const main = { ...PLAIN.databases.main, backup: { archive: "afresh" } };
+  writeEnvironment(folder, "dev", { ...watched(CHANGED.email, 0.5), databases: { main } });
   await upInfra();
   expect(await inAzure()).toEqual(CHANGED);
   await exits(0, sandbox, "down dev --yes");
